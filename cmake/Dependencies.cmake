@@ -1,0 +1,16 @@
+# Everything comes from the system's packages; scripts/build installs them.
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS filesystem program_options)
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+find_library(PFM_LIBRARY pfm REQUIRED)
+
+find_package(LLVM 19.1 CONFIG REQUIRED HINTS /usr/lib/llvm-19)
+llvm_map_components_to_libnames(PERFDIFF_LLVM_LIBRARIES orcjit passes native)
+add_library(perfdiff_llvm INTERFACE)
+target_include_directories(perfdiff_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(perfdiff_llvm INTERFACE ${PERFDIFF_LLVM_LIBRARIES})

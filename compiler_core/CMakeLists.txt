@@ -1,0 +1,8 @@
+perfdiff_library(perfdiff_model
+  FOLDERS model model/onnx model/interpreter model/zoo
+  USES_PRIVATELY onnx_proto protobuf::libprotobuf)
+
+perfdiff_library(perfdiff_compiler
+  FOLDERS . passes select kernels loop codegen runtime
+  USES perfdiff_model Threads::Threads
+  USES_PRIVATELY perfdiff_llvm)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace perfdiff::compiler {
+
+// What code is generated for, and what schedules need to know about it.
+struct Target {
+  std::string triple;
+  std::string cpu;              // LLVM's name: "znver3"
+  std::string features;         // "+avx2,+fma,..."
+  std::string instruction_set;  // for people: "AVX2", "AVX-512", "NEON", "SSE"
+  int64_t lanes = 4;            // floats in a vector
+  int64_t vector_registers = 16;
+  int64_t l2_bytes = 512 << 10;
+};
+
+Target host_target();
+
+}  // namespace perfdiff::compiler

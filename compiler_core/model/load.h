@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "compiler_core/model/graph.h"
+
+namespace perfdiff::model {
+
+// The config's `batch` and `dim.NAME` keys.
+struct DimensionBindings {
+  std::optional<int64_t> batch;  // a symbolic leading dimension is 1 when this is unset
+  std::map<std::string, int64_t> named;
+};
+
+struct LoadedModel {
+  Graph graph;
+  int64_t batch = 1;  // samples in one call
+};
+
+// Reads an ONNX file, or builds a "zoo:" model. Infers every shape and folds every node whose
+// inputs are constant, shape arithmetic included. Run-time values are never f64.
+// Throws InputError.
+LoadedModel load_model(const std::string& location, const DimensionBindings& bindings);
+
+}  // namespace perfdiff::model

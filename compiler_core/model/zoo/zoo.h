@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace onnx {
+class ModelProto;
+}
+
+namespace perfdiff::model {
+
+constexpr std::string_view zoo_prefix = "zoo:";
+
+// Builds "zoo:NAME" or "zoo:NAME(key=value, ...)", with seeded weights and a symbolic batch.
+// Throws InputError.
+std::unique_ptr<onnx::ModelProto> build_zoo_model(std::string_view location);
+
+void export_zoo_model(std::string_view location, const std::filesystem::path& file);
+
+struct ZooEntry {
+  std::string name;
+  std::string parameters;  // with their defaults: "size=224, classes=1000"
+  std::string summary;
+};
+
+std::vector<ZooEntry> zoo_entries();
+
+}  // namespace perfdiff::model

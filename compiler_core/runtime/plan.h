@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "compiler_core/model/tensor.h"
+#include "compiler_core/runtime/op_record.h"
+
+namespace perfdiff::compiler {
+
+// Called on the thread that calls Plan::run. An op's work on every thread lies between the two.
+class OpObserver {
+ public:
+  virtual ~OpObserver() = default;
+  virtual void op_started(size_t op) = 0;
+  virtual void op_finished(size_t op) = 0;
+};
+
+struct PlanParts;
+
+// A compiled model with its weights, working memory and threads. Running it allocates nothing.
+class Plan {
+ public:
+  explicit Plan(std::unique_ptr<PlanParts> parts);
+  Plan(Plan&&) noexcept;
+  Plan& operator=(Plan&&) noexcept;
+  ~Plan();
+
+  const std::vector<OpRecord>& ops() const;
+  const std::vector<OperandRecord>& inputs() const;
+  const std::vector<OperandRecord>& outputs() const;
+
+  // `tensor` has the input's type and shape. It is copied, and holds for every later run.
+  void set_input(size_t index, const model::Tensor& tensor);
+  void run(OpObserver* observer = nullptr);
+  model::Tensor output(size_t index) const;
+
+  // Calls `function` once on each thread of the pool, with its number. The caller's is 0.
+  void on_each_thread(const std::function<void(int)>& function);
+
+  // Idle threads spin for a moment, ready for the next op. This puts them to sleep at once.
+  void rest();
+
+ private:
+  std::unique_ptr<PlanParts> parts_;
+};
+
+}  // namespace perfdiff::compiler
