@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/interval.h"
+#include "analyzer/summary.h"
+#include "collector/profile/profile.h"
+
+// Is B slower than A, and where? docs/statistics.md gives the method.
+namespace perfdiff {
+
+enum class Verdict { no_change, regression, improvement, inconclusive };
+
+std::string_view name_of(Verdict verdict);  // "no-change"
+
+// Steady-state microseconds per sample, on each side.
+struct Times {
+  double a_us = 0;
+  double b_us = 0;
+
+  double added_us() const { return b_us - a_us; }
+};
+
+struct Change : Times {
+  std::optional<double> ratio;       // b_us / a_us; absent when a side has no time
+  std::optional<Interval> interval;  // of the ratio; absent without it, or with one launch
+  Verdict verdict = Verdict::inconclusive;
+};
+
+// Ops that do the same job on the two sides. One side may have none.
+struct Group : Change {
+  std::vector<int> a_ops;  // indexes into Profile::ops, ascending
+  std::vector<int> b_ops;
+};
+
+struct CompareOptions {
+  double threshold = 0.02;  // the least change of the total that counts
+};
+
+struct Comparison {
+  Change total;
+  std::vector<Group> groups;  // in run order; every op is in exactly one
+  Times unattributed;         // the total less the groups
+  Summary a;                  // its times agree with `total` and `groups`
+  Summary b;
+  int launch_pairs = 0;
+  double threshold = 0;
+  std::vector<std::string> warnings;  // from the analysis; the Profiles hold those from measuring
+};
+
+Comparison compare(const Profile& a, const Profile& b, const CompareOptions& options = {});
+
+// The stopping rule for measure_pair(): true once the verdict is clear and can be located.
+bool is_settled(const Profile& a, const Profile& b, const CompareOptions& options = {});
+
+}  // namespace perfdiff

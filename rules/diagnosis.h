@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "analyzer/comparison.h"
+#include "analyzer/summary.h"
+#include "collector/profile/profile.h"
+#include "rules/finding.h"
+
+// The pure calls that turn measurements, fresh or stored, into everything that a report shows.
+namespace perfdiff {
+
+struct Diagnosis {
+  Comparison comparison;
+  std::vector<Finding> findings;  // root causes first, then by cost
+  // The part of the slowdown that no finding claims; 0 unless the total or a group regressed.
+  double unexplained_us = 0;
+  std::vector<int> unexplained_groups;  // those that regressed for no known cause, costliest first
+};
+
+Diagnosis diagnose(const Profile& a, const Profile& b, const CompareOptions& options = {});
+
+struct ProfileDiagnosis {
+  Summary summary;
+  std::vector<Finding> findings;  // by cost, which is the time that the blamed ops take
+};
+
+ProfileDiagnosis diagnose(const Profile& profile);
+
+}  // namespace perfdiff
