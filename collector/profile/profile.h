@@ -26,6 +26,7 @@ enum class OpKind {
 };
 
 std::string_view name_of(OpKind kind);
+OpKind op_kind_named(std::string_view name);  // `other` for a kind that a later release added
 
 struct Operand {
   std::vector<int64_t> shape;  // as the runtime reported it

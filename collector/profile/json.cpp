@@ -1,0 +1,232 @@
+#include "collector/profile/json.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace perfdiff {
+namespace {
+
+using Json = nlohmann::json;
+
+// Each record's field names are written once, here, for both directions.
+template <typename Record, typename Field>
+void for_each_field(Record& record, Field field) {
+  using Type = std::remove_const_t<Record>;
+  if constexpr (std::is_same_v<Type, Operand>) {
+    field("shape", record.shape);
+    field("dtype", record.dtype);
+    field("layout", record.layout);
+    field("constant", record.constant);
+  } else if constexpr (std::is_same_v<Type, SourceNode>) {
+    field("name", record.name);
+    field("op_type", record.op_type);
+  } else if constexpr (std::is_same_v<Type, Op>) {
+    field("name", record.name);
+    field("kind", record.kind);
+    field("scope", record.scope);
+    field("sources", record.sources);
+    field("inputs", record.inputs);
+    field("outputs", record.outputs);
+    field("attributes", record.attributes);
+    field("flops", record.flops);
+    field("bytes", record.bytes);
+    field("device", record.device);
+  } else if constexpr (std::is_same_v<Type, Rejection>) {
+    field("implementation", record.implementation);
+    field("reason", record.reason);
+  } else if constexpr (std::is_same_v<Type, Choice>) {
+    field("implementation", record.implementation);
+    field("schedule", record.schedule);
+    field("schedule_source", record.schedule_source);
+    field("schedule_reason", record.schedule_reason);
+    field("rejected", record.rejected);
+  } else if constexpr (std::is_same_v<Type, Iteration>) {
+    field("turn", record.turn);
+    field("start_ns", record.span.start_ns);
+    field("duration_ns", record.span.duration_ns);
+  } else if constexpr (std::is_same_v<Type, Phase>) {
+    field("name", record.name);
+    field("start_ns", record.span.start_ns);
+    field("duration_ns", record.span.duration_ns);
+  } else if constexpr (std::is_same_v<Type, Launch>) {
+    field("setup", record.setup);
+    field("kernel_cache_warm", record.kernel_cache_warm);
+    field("choices", record.choices);
+    field("first_call", record.first_call);
+    field("iterations", record.iterations);
+    field("counters", record.counters);
+    field("peak_memory_bytes", record.peak_memory_bytes);
+  } else if constexpr (std::is_same_v<Type, Bandwidth>) {
+    field("working_set_bytes", record.working_set_bytes);
+    field("bytes_per_second", record.bytes_per_second);
+  } else if constexpr (std::is_same_v<Type, Roofline>) {
+    field("flops_per_second", record.flops_per_second);
+    field("bandwidths", record.bandwidths);
+  } else if constexpr (std::is_same_v<Type, Environment>) {
+    field("runtime", record.runtime);
+    field("runtime_version", record.runtime_version);
+    field("cpu_model", record.cpu_model);
+    field("cpu_flags", record.cpu_flags);
+    field("instruction_set", record.instruction_set);
+    field("usable_cores", record.usable_cores);
+    field("pinned_cores", record.pinned_cores);
+    field("threads", record.threads);
+    field("roofline", record.roofline);
+    field("config", record.config);
+  } else if constexpr (std::is_same_v<Type, Loss>) {
+    field("what", record.what);
+    field("reason", record.reason);
+  } else {
+    static_assert(std::is_same_v<Type, Profile>);
+    field("label", record.label);
+    field("environment", record.environment);
+    field("batch", record.batch);
+    field("ops", record.ops);
+    field("launches", record.launches);
+    field("losses", record.losses);
+    field("warnings", record.warnings);
+  }
+}
+
+template <typename Type, template <typename...> typename Template>
+constexpr bool is_a = false;
+template <template <typename...> typename Template, typename... Arguments>
+constexpr bool is_a<Template<Arguments...>, Template> = true;
+
+// Op samples are nearly all of a profile, so they are one flat list of triples: the op, the time
+// since the op before it ended (or since the call began), and its duration.
+constexpr size_t numbers_per_sample = 3;
+
+Json samples_to_json(const Iteration& iteration) {
+  Json::array_t numbers;
+  numbers.reserve(iteration.ops.size() * numbers_per_sample);
+  int64_t end_ns = iteration.span.start_ns;
+  for (const OpSample& sample : iteration.ops) {
+    numbers.emplace_back(sample.op);
+    numbers.emplace_back(sample.span.start_ns - end_ns);
+    numbers.emplace_back(sample.span.duration_ns);
+    end_ns = sample.span.start_ns + sample.span.duration_ns;
+  }
+  return numbers;
+}
+
+void read_samples(const Json& json, Iteration& iteration) {
+  const auto& numbers = json.get_ref<const Json::array_t&>();
+  if (numbers.size() % numbers_per_sample != 0) {
+    throw MalformedProfile("op samples do not come in threes");
+  }
+  int64_t end_ns = iteration.span.start_ns;
+  for (size_t i = 0; i < numbers.size(); i += numbers_per_sample) {
+    const Span span{end_ns + numbers[i + 1].get<int64_t>(), numbers[i + 2].get<int64_t>()};
+    iteration.ops.push_back({numbers[i].get<int>(), span});
+    end_ns = span.start_ns + span.duration_ns;
+  }
+}
+
+template <typename Type>
+bool is_absent(const Type& value) {
+  if constexpr (is_a<Type, std::optional>) {
+    return !value.has_value();
+  } else if constexpr (requires { value.empty(); }) {
+    return value.empty();
+  } else {
+    return false;
+  }
+}
+
+template <typename Type>
+Json write(const Type& value) {
+  if constexpr (std::is_same_v<Type, OpKind>) {
+    return name_of(value);
+  } else if constexpr (is_a<Type, std::optional>) {
+    return write(*value);
+  } else if constexpr (is_a<Type, std::vector>) {
+    Json::array_t list;
+    for (const auto& element : value) list.push_back(write(element));
+    return list;
+  } else if constexpr (std::is_aggregate_v<Type>) {
+    Json object = Json::object();
+    for_each_field(value, [&](const char* name, const auto& field) {
+      if (!is_absent(field)) object[name] = write(field);
+    });
+    if constexpr (std::is_same_v<Type, Iteration>) object["ops"] = samples_to_json(value);
+    return object;
+  } else {
+    return value;
+  }
+}
+
+const Json* field_named(const Json& object, const char* name) {
+  const auto& fields = object.get_ref<const Json::object_t&>();
+  const auto found = fields.find(name);
+  return found == fields.end() || found->second.is_null() ? nullptr : &found->second;
+}
+
+template <typename Type>
+void read(const Json& json, Type& value) {
+  if constexpr (std::is_same_v<Type, OpKind>) {
+    value = op_kind_named(json.get<std::string>());
+  } else if constexpr (is_a<Type, std::optional>) {
+    read(json, value.emplace());
+  } else if constexpr (is_a<Type, std::vector>) {
+    for (const Json& element : json.get_ref<const Json::array_t&>()) {
+      read(element, value.emplace_back());
+    }
+  } else if constexpr (std::is_aggregate_v<Type>) {
+    for_each_field(value, [&](const char* name, auto& field) {
+      if (const Json* found = field_named(json, name)) read(*found, field);
+    });
+    if constexpr (std::is_same_v<Type, Iteration>) {
+      if (const Json* samples = field_named(json, "ops")) read_samples(*samples, value);
+    }
+  } else {
+    json.get_to(value);
+  }
+}
+
+void check_samples(const Iteration& iteration, size_t op_count) {
+  for (const OpSample& sample : iteration.ops) {
+    if (sample.op < 0 || std::cmp_greater_equal(sample.op, op_count)) {
+      throw MalformedProfile(fmt::format("a sample is of op {}, of {} ops", sample.op, op_count));
+    }
+  }
+}
+
+void check_length(std::string_view list, size_t length, size_t op_count) {
+  if (length != 0 && length != op_count) {
+    throw MalformedProfile(fmt::format("there are {} {} for {} ops", length, list, op_count));
+  }
+}
+
+}  // namespace
+
+Json profile_to_json(const Profile& profile) { return write(profile); }
+
+Profile profile_from_json(const Json& json) {
+  try {
+    Profile profile;
+    read(json, profile);
+    return profile;
+  } catch (const Json::exception& error) {
+    throw MalformedProfile(error.what());
+  }
+}
+
+void check_op_references(const Profile& profile) {
+  const size_t op_count = profile.ops.size();
+  for (const Launch& launch : profile.launches) {
+    check_length("choices", launch.choices.size(), op_count);
+    check_length("sets of counters", launch.counters.size(), op_count);
+    if (launch.first_call) check_samples(*launch.first_call, op_count);
+    for (const Iteration& iteration : launch.iterations) check_samples(iteration, op_count);
+  }
+}
+
+std::string json_line(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace perfdiff

@@ -1,0 +1,76 @@
+#include "collector/store/schema.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "compiler_core/model/error.h"
+
+namespace perfdiff {
+namespace {
+
+constexpr int64_t perfdiff_application_id = 0x70646966;  // "pdif"
+
+// Migration N takes a store from version N to N + 1. Released ones never change: add another.
+constexpr auto migrations = std::to_array<const char*>({
+    R"(CREATE TABLE runs (
+         id INTEGER PRIMARY KEY AUTOINCREMENT,
+         time TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ', 'now')),
+         release TEXT NOT NULL,
+         command TEXT NOT NULL,
+         a_label TEXT NOT NULL,
+         b_label TEXT,
+         verdict TEXT,
+         a_us REAL,
+         b_us REAL,
+         ratio REAL,
+         ratio_low REAL,
+         ratio_high REAL,
+         threshold REAL);
+       CREATE TABLE profiles (
+         run INTEGER NOT NULL REFERENCES runs (id),
+         role TEXT NOT NULL,
+         json_bytes INTEGER NOT NULL,
+         json_zlib BLOB NOT NULL,
+         PRIMARY KEY (run, role));)",
+});
+
+}  // namespace
+
+int64_t schema_version(const Database& database) {
+  // One statement, so that all three are from the same moment while others create the store.
+  Statement statement(database,
+                      "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+                      "FROM pragma_application_id, pragma_user_version");
+  int64_t application_id = 0;
+  int64_t version = 0;
+  int64_t objects = 0;
+  statement.next_row();
+  statement.read_row(application_id, version, objects);
+  if (application_id == 0 && version == 0 && objects == 0) return 0;
+  if (application_id != perfdiff_application_id || version < 1) {
+    throw InputError(fmt::format(
+        "{} is another program's database, and was left as it is. Name another file with --db.",
+        database.name()));
+  }
+  if (version > std::ssize(migrations)) {
+    throw InputError(fmt::format(
+        "{} is from a later perfdiff (schema {}; this one knows up to {}), and was left "
+        "as it is. Upgrade perfdiff, or name another file with --db.",
+        database.name(), version, migrations.size()));
+  }
+  return version;
+}
+
+void upgrade_schema(Database& database) {
+  WriteTransaction transaction(database);
+  for (int64_t version = schema_version(database); version < std::ssize(migrations); ++version) {
+    database.execute(migrations.at(version));
+  }
+  // Set even when nothing changed: only a real write shows that a later save can succeed.
+  database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
+                               perfdiff_application_id, migrations.size()));
+  transaction.commit();
+}
+
+}  // namespace perfdiff

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "collector/store/database.h"
+
+namespace perfdiff {
+
+// How many migrations the store has had: 0 for an empty file. Throws InputError for another
+// program's database, and for a store from a later release.
+int64_t schema_version(const Database& database);
+
+// Brings an empty or older store up to this release's schema. Throws if it cannot be written.
+void upgrade_schema(Database& database);
+
+}  // namespace perfdiff

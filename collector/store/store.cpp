@@ -1,0 +1,201 @@
+#include "collector/store/store.h"
+
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "collector/profile/json.h"
+#include "collector/store/database.h"
+#include "collector/store/schema.h"
+#include "compiler_core/model/error.h"
+
+namespace perfdiff {
+namespace {
+
+constexpr int64_t greatest_zlib_ratio = 1032;
+
+struct PackedProfile {
+  std::string role;
+  int64_t json_bytes = 0;
+  std::string json_zlib;
+};
+
+PackedProfile pack(std::string role, const Profile& profile) {
+  const std::string json = json_line(profile_to_json(profile));
+  uLongf size = compressBound(json.size());
+  std::string packed(size, '\0');
+  if (compress2(reinterpret_cast<Bytef*>(packed.data()), &size,
+                reinterpret_cast<const Bytef*>(json.data()), json.size(), Z_BEST_SPEED) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  packed.resize(size);
+  return {std::move(role), std::ssize(json), std::move(packed)};
+}
+
+Profile unpack(const PackedProfile& packed) {
+  const int64_t most_bytes = std::ssize(packed.json_zlib) * greatest_zlib_ratio;
+  uLongf size = std::clamp<int64_t>(packed.json_bytes, 0, most_bytes);
+  std::string json(size, '\0');
+  if (uncompress(reinterpret_cast<Bytef*>(json.data()), &size,
+                 reinterpret_cast<const Bytef*>(packed.json_zlib.data()),
+                 packed.json_zlib.size()) != Z_OK) {
+    throw MalformedProfile("it does not decompress");
+  }
+  Profile profile = profile_from_json(nlohmann::json::parse(json, nullptr, false));
+  check_op_references(profile);
+  return profile;
+}
+
+int64_t insert_run(Database& database, const RunSummary& run,
+                   const std::vector<PackedProfile>& profiles) {
+  WriteTransaction transaction(database);
+  const int64_t id =
+      Statement(database,
+                "INSERT INTO runs (release, command, a_label, b_label, verdict, a_us, b_us, ratio, "
+                "ratio_low, ratio_high, threshold) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
+                "RETURNING id",
+                std::string(PERFDIFF_VERSION), run.command, run.a_label, run.b_label, run.verdict,
+                run.a_us, run.b_us, run.ratio, run.ratio_low, run.ratio_high, run.threshold)
+          .only_integer();
+  for (const PackedProfile& profile : profiles) {
+    Statement(database,
+              "INSERT INTO profiles (run, role, json_bytes, json_zlib) VALUES (?, ?, ?, ?)", id,
+              profile.role, profile.json_bytes, std::as_bytes(std::span(profile.json_zlib)))
+        .next_row();
+  }
+  transaction.commit();
+  return id;
+}
+
+template <typename... Parameters>
+std::vector<RunSummary> select_runs(const Database& database, const std::string& clause,
+                                    const Parameters&... parameters) {
+  if (schema_version(database) == 0) return {};
+  Statement statement(database,
+                      "SELECT id, time, command, a_label, b_label, verdict, a_us, b_us, ratio, "
+                      "ratio_low, ratio_high, threshold FROM runs " +
+                          clause,
+                      parameters...);
+  std::vector<RunSummary> runs;
+  while (statement.next_row()) {
+    RunSummary& run = runs.emplace_back();
+    statement.read_row(run.id, run.time, run.command, run.a_label, run.b_label, run.verdict,
+                       run.a_us, run.b_us, run.ratio, run.ratio_low, run.ratio_high, run.threshold);
+  }
+  return runs;
+}
+
+RunSummary latest_run(const Database& database) {
+  const std::vector<RunSummary> runs = select_runs(database, "ORDER BY id DESC LIMIT 1");
+  if (runs.empty()) {
+    throw InputError(
+        fmt::format("{} holds no runs yet. `perfdiff run A B` saves one.", database.name()));
+  }
+  return runs.front();
+}
+
+Profile select_profile(const Database& database, int64_t run, const std::string& role) {
+  Statement statement(
+      database, "SELECT json_bytes, json_zlib FROM profiles WHERE run = ? AND role = ?", run, role);
+  try {
+    if (!statement.next_row()) throw MalformedProfile("it is missing");
+    PackedProfile packed;
+    statement.read_row(packed.json_bytes, packed.json_zlib);
+    return unpack(packed);
+  } catch (const MalformedProfile& error) {
+    throw InputError(fmt::format("{}: profile {} of run {} is damaged: {}. Measure it again.",
+                                 database.name(), role, run, error.what()));
+  }
+}
+
+StoredRun with_profiles(const Database& database, const RunSummary& summary) {
+  StoredRun run{.summary = summary, .a = select_profile(database, summary.id, "a")};
+  if (summary.b_label) run.b = select_profile(database, summary.id, "b");
+  return run;
+}
+
+// SQLite takes a file of one byte for an empty database, and would write over it.
+void refuse_other_files(const std::filesystem::path& file) {
+  std::error_code ignored;
+  if (file.empty()) throw InputError("--db is empty. Give it a file's name, such as perfdiff.db.");
+  if (!std::filesystem::exists(file, ignored)) return;
+  if (!std::filesystem::is_regular_file(file, ignored)) {
+    throw InputError(
+        fmt::format("{} is not a file. Name one with --db, such as perfdiff.db.", file.string()));
+  }
+  if (std::ifstream(file).peek() != std::ifstream::traits_type::eof() && !is_sqlite_file(file)) {
+    throw InputError(fmt::format(
+        "{} is not a perfdiff store, and was left as it is. Name another file with --db.",
+        file.string()));
+  }
+}
+
+}  // namespace
+
+Store::Store(std::unique_ptr<Database> database) : database_(std::move(database)) {}
+Store::Store(Store&&) noexcept = default;
+Store& Store::operator=(Store&&) noexcept = default;
+Store::~Store() = default;
+
+Store Store::open_for_writing(const std::filesystem::path& file) {
+  refuse_other_files(file);
+  std::error_code ignored;
+  if (file.has_parent_path() && !std::filesystem::is_directory(file.parent_path(), ignored)) {
+    throw InputError(fmt::format("{}: there is no folder {}. Create it, or change --db.",
+                                 file.string(), file.parent_path().string()));
+  }
+  auto database = std::make_unique<Database>(file, Database::Access::create);
+  upgrade_schema(*database);
+  return Store(std::move(database));
+}
+
+Store Store::open_for_reading(const std::filesystem::path& file) {
+  refuse_other_files(file);
+  std::error_code ignored;
+  if (!std::filesystem::exists(file, ignored)) {
+    throw InputError(fmt::format(
+        "There is no store at {}. `perfdiff run A B` creates one; --db names one elsewhere.",
+        file.string()));
+  }
+  auto database = std::make_unique<Database>(file, Database::Access::existing);
+  schema_version(*database);
+  return Store(std::move(database));
+}
+
+int64_t Store::save(const RunSummary& summary, const Profile& a, const Profile& b) {
+  RunSummary run = summary;
+  run.a_label = a.label;
+  run.b_label = b.label;
+  return insert_run(*database_, run, {pack("a", a), pack("b", b)});
+}
+
+int64_t Store::save(const RunSummary& summary, const Profile& only) {
+  RunSummary run = summary;
+  run.a_label = only.label;
+  run.b_label.reset();
+  return insert_run(*database_, run, {pack("a", only)});
+}
+
+StoredRun Store::load(int64_t id) const {
+  const std::vector<RunSummary> runs = select_runs(*database_, "WHERE id = ?", id);
+  if (runs.empty()) {
+    throw InputError(fmt::format("{} has no run {}. Its latest is run {}.", database_->name(), id,
+                                 latest_run(*database_).id));
+  }
+  return with_profiles(*database_, runs.front());
+}
+
+StoredRun Store::load_latest() const { return with_profiles(*database_, latest_run(*database_)); }
+
+std::vector<RunSummary> Store::list() const { return select_runs(*database_, "ORDER BY id"); }
+
+bool is_sqlite_file(const std::filesystem::path& file) {
+  const std::string magic = "SQLite format 3";
+  std::string start(magic.size(), '\0');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == magic;
+}
+
+}  // namespace perfdiff

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collector/profile/profile.h"
+
+namespace perfdiff {
+
+// One row a run: enough to list it, and to analyze its profiles again in the same way.
+// Times are steady-state microseconds per sample. A run of one build has only the `a` fields.
+struct RunSummary {
+  int64_t id = 0;       // set by the store, like `time` and the labels
+  std::string time;     // UTC: "2026-01-31T09:30:00Z"
+  std::string command;  // "run", "profile"
+  std::string a_label;
+  std::optional<std::string> b_label;
+  std::optional<std::string> verdict;  // "regression"
+  std::optional<double> a_us;
+  std::optional<double> b_us;
+  std::optional<double> ratio;
+  std::optional<double> ratio_low;
+  std::optional<double> ratio_high;
+  std::optional<double> threshold;  // 0.02
+};
+
+struct StoredRun {
+  RunSummary summary;
+  Profile a;
+  std::optional<Profile> b;
+};
+
+class Database;
+
+// Runs, kept in one SQLite file that several processes can share. Every member throws InputError,
+// naming the file. A file that is not a store, or is from a later release, is left as it is.
+class Store {
+ public:
+  // Creates the file if need be, and fails now if a later save could not write to it.
+  static Store open_for_writing(const std::filesystem::path& file);
+  // Never creates a file.
+  static Store open_for_reading(const std::filesystem::path& file);
+
+  Store(Store&&) noexcept;
+  Store& operator=(Store&&) noexcept;
+  ~Store();
+
+  // Each saves all or nothing, and returns the run's id.
+  int64_t save(const RunSummary& summary, const Profile& a, const Profile& b);
+  int64_t save(const RunSummary& summary, const Profile& only);
+
+  StoredRun load(int64_t id) const;
+  StoredRun load_latest() const;
+  std::vector<RunSummary> list() const;  // oldest first
+
+ private:
+  explicit Store(std::unique_ptr<Database> database);
+
+  std::unique_ptr<Database> database_;
+};
+
+// Whether the file begins as an SQLite database does.
+bool is_sqlite_file(const std::filesystem::path& file);
+
+}  // namespace perfdiff
