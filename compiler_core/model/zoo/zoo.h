@@ -18,7 +18,11 @@ constexpr std::string_view zoo_prefix = "zoo:";
 // Throws InputError.
 std::unique_ptr<onnx::ModelProto> build_zoo_model(std::string_view location);
 
+// Throws InputError.
 void export_zoo_model(std::string_view location, const std::filesystem::path& file);
+
+// "resnet18" for "zoo:ResNet18(size=64)". Throws InputError.
+std::string zoo_model_name(std::string_view location);
 
 struct ZooEntry {
   std::string name;
