@@ -15,7 +15,9 @@ struct ResizeTaps {
   std::vector<float> weights;
 };
 
-// Empty `indexes` mean that the axis passes through unchanged.
+// Empty `indexes` mean that the axis passes through unchanged. The node's attributes are ONNX's
+// mode, coordinate_transformation_mode, nearest_mode, cubic_coeff_a, exclude_outside and antialias,
+// and scales, with one for every axis.
 ResizeTaps resize_taps(const Node& node, size_t axis, int64_t input_size, int64_t output_size);
 
 }  // namespace perfdiff::model
