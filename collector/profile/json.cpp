@@ -215,14 +215,11 @@ Profile profile_from_json(const Json& json) {
   }
 }
 
-void check_op_references(const Profile& profile) {
-  const size_t op_count = profile.ops.size();
-  for (const Launch& launch : profile.launches) {
-    check_length("choices", launch.choices.size(), op_count);
-    check_length("sets of counters", launch.counters.size(), op_count);
-    if (launch.first_call) check_samples(*launch.first_call, op_count);
-    for (const Iteration& iteration : launch.iterations) check_samples(iteration, op_count);
-  }
+void check_op_references(const Launch& launch, size_t op_count) {
+  check_length("choices", launch.choices.size(), op_count);
+  check_length("sets of counters", launch.counters.size(), op_count);
+  if (launch.first_call) check_samples(*launch.first_call, op_count);
+  for (const Iteration& iteration : launch.iterations) check_samples(iteration, op_count);
 }
 
 std::string json_line(const Json& json) {

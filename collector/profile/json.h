@@ -22,7 +22,7 @@ nlohmann::json profile_to_json(const Profile& profile);
 Profile profile_from_json(const nlohmann::json& json);
 
 // Throws MalformedProfile unless every op index and every list that goes by op fits the ops.
-void check_op_references(const Profile& profile);
+void check_op_references(const Launch& launch, size_t op_count);
 
 // One line. Bytes that are not UTF-8, which a model's names can hold, become U+FFFD.
 std::string json_line(const nlohmann::json& json);

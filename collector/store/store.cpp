@@ -44,7 +44,7 @@ Profile unpack(const PackedProfile& packed) {
     throw MalformedProfile("it does not decompress");
   }
   Profile profile = profile_from_json(nlohmann::json::parse(json, nullptr, false));
-  check_op_references(profile);
+  for (const Launch& launch : profile.launches) check_op_references(launch, profile.ops.size());
   return profile;
 }
 

@@ -1,0 +1,130 @@
+#include "collector/config/ini.h"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <cstring>
+#include <fstream>
+#include <optional>
+#include <sstream>
+
+#include "compiler_core/model/error.h"
+
+namespace perfdiff {
+namespace {
+
+namespace options = boost::program_options;
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+constexpr size_t largest_config_bytes = 1 << 20;
+
+bool is_quote(char letter) { return letter == '"' || letter == '\''; }
+bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
+
+std::string read_text(const std::filesystem::path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream) {
+    throw InputError(
+        fmt::format("{}: {}. Give a config file, an ONNX file or a model such as zoo:resnet18.",
+                    file.string(), std::strerror(errno)));
+  }
+  std::string text(largest_config_bytes + 1, '\0');
+  text.resize(stream.read(text.data(), std::ssize(text)).gcount());
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    throw InputError(fmt::format("{} is saved as UTF-16. Save it as UTF-8.", file.string()));
+  }
+  const auto is_control = [](unsigned char byte) { return byte < ' ' && std::isspace(byte) == 0; };
+  if (text.size() > largest_config_bytes || std::ranges::any_of(text, is_control)) {
+    throw InputError(fmt::format(
+        "{} is not a config file, which is a few lines of UTF-8 text such as `model = net.onnx`. "
+        "If it is an ONNX model, end its name with .onnx or name it in a config.",
+        file.string()));
+  }
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  boost::replace_all(text, "\r\n", "\n");
+  std::ranges::replace(text, '\r', '\n');
+  return text;
+}
+
+// A comment or a quotation starts only where a word could, so "run#2/bob's.onnx" has neither.
+std::string without_comment(const std::string& line) {
+  for (size_t i = 0; i < line.size(); ++i) {
+    const bool starts_word = i == 0 || is_blank(line[i - 1]);
+    if (starts_word && (line[i] == '#' || line[i] == ';')) return line.substr(0, i);
+    if (is_quote(line[i]) && (starts_word || line[i - 1] == '=')) {
+      i = std::min(line.find(line[i], i + 1), line.size());
+    }
+  }
+  return line;
+}
+
+std::string unquoted(const std::string& value, const std::string& origin) {
+  if (value.empty() || !is_quote(value.front())) return value;
+  const size_t closing = value.find(value.front(), 1);
+  if (closing == std::string::npos) {
+    throw InputError(
+        fmt::format("{0}: the {1} is never closed. Add the closing {1}.", origin, value.front()));
+  }
+  return closing + 1 == value.size() ? value.substr(1, closing - 1) : value;
+}
+
+// Boost is given one line at a time, under its section's header, since it does not count lines.
+// It would cut a line at any '#', so those that are not comments pass through it as NULs.
+std::optional<Setting> parse_line(const std::string& header, const std::string& line,
+                                  const std::string& origin) {
+  const auto swapped = [](std::string text, char from, char to) {
+    std::ranges::replace(text, from, to);
+    return text;
+  };
+  std::istringstream stream(swapped(header + "\n" + line, '#', '\0'));
+  try {
+    const options::options_description none;
+    const auto parsed = options::parse_config_file(stream, none, true).options;
+    if (parsed.empty()) return std::nullopt;
+    return Setting{.key = swapped(parsed.front().string_key, '\0', '#'),
+                   .value = unquoted(swapped(parsed.front().value.at(0), '\0', '#'), origin),
+                   .origin = origin};
+  } catch (const options::error&) {
+    throw InputError(fmt::format(
+        "{}: `{:.60}` is not a setting. Write KEY = VALUE, or start the line with # for a comment.",
+        origin, line));
+  }
+}
+
+}  // namespace
+
+std::vector<Setting> read_ini_file(const std::filesystem::path& file) {
+  std::vector<Setting> settings;
+  std::istringstream text(read_text(file));
+  std::string header;
+  std::string line;
+  for (int number = 1; std::getline(text, line); ++number) {
+    line = boost::trim_copy(without_comment(line));
+    if (line.starts_with('[') && line.ends_with(']')) {
+      const std::string section = boost::trim_copy(line.substr(1, line.size() - 2));
+      header = section.empty() ? "" : "[" + section + "]";
+    } else if (auto setting =
+                   parse_line(header, line, fmt::format("{}:{}", file.string(), number))) {
+      setting->folder = std::filesystem::absolute(file).parent_path();
+      settings.push_back(*setting);
+    }
+  }
+  return settings;
+}
+
+Setting parse_override(const std::string& assignment) {
+  const std::string origin = fmt::format("override `{}`", assignment);
+  const size_t equals = assignment.find('=');
+  if (equals == std::string::npos) {
+    throw InputError(fmt::format("{}: it has no value. Write KEY=VALUE, as in threads=2.", origin));
+  }
+  return {.key = boost::trim_copy(assignment.substr(0, equals)),
+          .value = unquoted(boost::trim_copy(assignment.substr(equals + 1)), origin),
+          .origin = origin,
+          .folder = std::filesystem::current_path()};
+}
+
+}  // namespace perfdiff

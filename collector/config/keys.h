@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+// The config keys: their names, defaults and values. Messages leave the file and line to the
+// caller.
+namespace perfdiff {
+
+// In lower case, but for the NAME of "input.NAME" and "dim.NAME".
+std::string canonical_key(const std::string& key);
+
+bool is_known_key(const std::string& key);
+
+// The one spelling of a value, with a path made absolute against `folder`. Throws InputError for an
+// unknown key, a bad value, and anything that this release cannot do.
+std::string resolve_value(const std::string& key, const std::string& value,
+                          const std::filesystem::path& folder);
+
+std::map<std::string, std::string> default_keys();
+
+bool is_zoo_model(const std::string& location);
+
+}  // namespace perfdiff

@@ -1,0 +1,215 @@
+#include "collector/measure/process.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+
+namespace perfdiff {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Waiting goes in slices, to notice a child that died while its own children hold its pipes. A
+// slice counts as no longer than this, so time spent suspended (Ctrl-Z) is not taken for a hang.
+constexpr Seconds wait_slice{0.25};
+constexpr Seconds time_to_finish{2};
+constexpr Seconds finish_slice{0.001};
+constexpr size_t log_bytes_kept = 4096;
+constexpr size_t log_lines_shown = 20;
+constexpr size_t longest_line_bytes = size_t{256} << 20;
+
+struct Pipe {
+  Descriptor reader;
+  Descriptor writer;
+};
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category());
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+// The child leads a session of its own, so that one kill() reaches all that a launcher starts.
+pid_t spawn(std::vector<std::string> command, const std::array<int, 3>& standard_streams) {
+  std::vector<char*> arguments(command.size() + 1);
+  std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int stream = 0; stream < std::ssize(standard_streams); ++stream) {
+    posix_spawn_file_actions_adddup2(&actions, standard_streams[stream], stream);
+  }
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  pid_t child = -1;
+  const int error =
+      posix_spawnp(&child, arguments.front(), &actions, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw std::system_error(error, std::generic_category());
+  return child;
+}
+
+// No handler of ours runs on SIGKILL, so a small process stands by. It sleeps until the lifeline's
+// other end closes, which the kernel sees to when we die, and then kills the child's group.
+pid_t start_guard(int lifeline, pid_t group) {
+  sigset_t all;
+  sigset_t usual;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &usual);
+  const pid_t guard = fork();
+  if (guard == 0) {
+    setsid();
+    dup2(lifeline, STDIN_FILENO);
+    closefrom(STDIN_FILENO + 1);
+    pollfd closed{.fd = STDIN_FILENO};
+    while (poll(&closed, 1, -1) < 0) continue;
+    kill(-group, SIGKILL);
+    _exit(0);
+  }
+  pthread_sigmask(SIG_SETMASK, &usual, nullptr);
+  return guard;
+}
+
+void reap(pid_t process) {
+  while (waitpid(process, nullptr, 0) < 0 && errno == EINTR) continue;
+}
+
+void read_some(Descriptor& source, std::string& text) {
+  std::array<char, 1 << 16> buffer;
+  const ssize_t count = read(source.number(), buffer.data(), buffer.size());
+  if (count > 0) {
+    text.append(buffer.data(), count);
+  } else if (count == 0 || errno != EINTR) {
+    source.close();
+  }
+}
+
+std::string describe_signal(int number) {
+  const char* abbreviation = sigabbrev_np(number);
+  if (abbreviation == nullptr) return fmt::format("was killed by signal {}", number);
+  return fmt::format("was killed by SIG{} ({})", abbreviation,
+                     number == SIGKILL ? "often for want of memory" : sigdescr_np(number));
+}
+
+}  // namespace
+
+Process::Process(const std::vector<std::string>& command) {
+  Pipe input = make_pipe();
+  Pipe output = make_pipe();
+  Pipe errors = make_pipe();
+  Pipe lifeline = make_pipe();
+  child_ = spawn(command, {input.reader.number(), output.writer.number(), errors.writer.number()});
+  guard_ = start_guard(lifeline.reader.number(), child_);
+  if (guard_ < 0) {
+    const int error = errno;
+    kill(-child_, SIGKILL);
+    reap(child_);
+    throw std::system_error(error, std::generic_category());
+  }
+  fcntl(input.writer.number(), F_SETFL, O_NONBLOCK);
+  input_ = std::move(input.writer);
+  input_reader_ = std::move(input.reader);
+  output_ = std::move(output.reader);
+  errors_ = std::move(errors.reader);
+  lifeline_ = std::move(lifeline.writer);
+}
+
+// The child is reaped last: until then, no other process can be given its group's number.
+Process::~Process() {
+  kill(-child_, SIGKILL);
+  kill(guard_, SIGKILL);
+  reap(guard_);
+  reap(child_);
+}
+
+void Process::write(std::string_view text) {
+  unsent_ += text;
+  flush_input();
+}
+
+void Process::flush_input() {
+  const ssize_t count = ::write(input_.number(), unsent_.data(), unsent_.size());
+  if (count > 0) unsent_.erase(0, count);
+}
+
+bool Process::exchange(Seconds longest_wait) {
+  std::array<pollfd, 3> streams = {{{unsent_.empty() ? -1 : input_.number(), POLLOUT},
+                                    {output_.number(), POLLIN},
+                                    {errors_.number(), POLLIN}}};
+  const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(longest_wait).count();
+  if (poll(streams.data(), streams.size(), static_cast<int>(milliseconds)) <= 0) return false;
+  if (streams[0].revents != 0) flush_input();
+  if (streams[1].revents != 0) read_some(output_, unread_);
+  if (streams[2].revents != 0) {
+    std::string text;
+    read_some(errors_, text);
+    add_to_log(text);
+  }
+  return true;
+}
+
+std::optional<std::string> Process::read_line(Seconds& patience) {
+  size_t searched = 0;
+  while (true) {
+    if (const size_t end = unread_.find('\n', searched); end != std::string::npos) {
+      std::string line = unread_.substr(0, end);
+      unread_.erase(0, end + 1);
+      return line;
+    }
+    searched = unread_.size();
+    if (searched > longest_line_bytes) return std::exchange(unread_, {});
+    if (!output_.is_open() || patience.count() <= 0) return std::nullopt;
+    const Clock::time_point start = Clock::now();
+    const bool has_ended = ending().has_value();
+    if (!exchange(has_ended ? Seconds(0) : std::min(patience, wait_slice)) && has_ended) {
+      return std::nullopt;
+    }
+    patience -= std::min<Seconds>(Clock::now() - start, wait_slice);
+  }
+}
+
+std::optional<std::string> Process::ending() const {
+  siginfo_t state{};
+  if (waitid(P_PID, child_, &state, WEXITED | WNOHANG | WNOWAIT) != 0) return "ended";
+  if (state.si_pid == 0) return std::nullopt;
+  if (state.si_code == CLD_EXITED) return fmt::format("exited with status {}", state.si_status);
+  return describe_signal(state.si_status);
+}
+
+std::optional<std::string> Process::finish() {
+  input_.close();
+  const auto deadline = Clock::now() + time_to_finish;
+  std::optional<std::string> how;
+  // Once it has ended, this goes on for as long as its last words are in the pipes.
+  for (bool more = true; (!how || more) && Clock::now() < deadline;) {
+    how = ending();
+    more = exchange(how ? Seconds(0) : finish_slice);
+    add_to_log(std::exchange(unread_, {}));
+  }
+  return how;
+}
+
+void Process::add_to_log(std::string_view text) {
+  log_ += text;
+  if (log_.size() > log_bytes_kept) log_.erase(0, log_.size() - log_bytes_kept);
+}
+
+std::string Process::end_of_log() const {
+  const std::string log = log_.substr(0, log_.find_last_not_of("\r\n") + 1);
+  size_t start = log.size();
+  for (size_t lines = 0; start > 0; --start) {
+    if (log[start - 1] == '\n' && ++lines == log_lines_shown) break;
+  }
+  return log.substr(start);
+}
+
+}  // namespace perfdiff

@@ -1,0 +1,140 @@
+#include "collector/measure/remote_worker.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <system_error>
+
+#include "collector/config/words.h"
+#include "collector/measure/measure.h"
+#include "compiler_core/model/error.h"
+
+namespace perfdiff {
+namespace {
+
+// A program that is no worker may never answer. Only a launcher has cause to take longer.
+constexpr Seconds longest_start{30};
+
+std::string worker_program(const Config& config) {
+  if (const auto program = value_of(config, "worker")) return *program;
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename("perfdiff-worker");
+}
+
+std::unique_ptr<Process> start(const Config& config, const std::string& program) {
+  std::vector<std::string> command = split_words(value_of(config, "launcher").value_or(""));
+  command.push_back(program);
+  try {
+    return std::make_unique<Process>(command);
+  } catch (const std::system_error& error) {
+    const std::string problem = fmt::format("{}: cannot start {}: {}.", config.label,
+                                            command.front(), error.code().message());
+    for (const char* key : {"launcher", "worker"}) {
+      if (!config.keys.contains(key)) continue;
+      throw InputError(fmt::format("{} Set `{}` to a program that can run here.", problem, key));
+    }
+    throw WorkerError(problem + " Install perfdiff-worker beside perfdiff, or set `worker`.");
+  }
+}
+
+}  // namespace
+
+RemoteWorker::RemoteWorker(const Config& config)
+    : label_(config.label),
+      program_(worker_program(config)),
+      timeout_(std::stod(config.keys.at("timeout"))),
+      process_(start(config, program_)) {
+  greet(config.keys.contains("launcher") ? timeout_ : std::min(timeout_, longest_start));
+}
+
+// An idle worker is asked to leave, so that its launcher can clean up after it.
+RemoteWorker::~RemoteWorker() {
+  if (!is_busy_) process_->finish();
+}
+
+void RemoteWorker::greet(Seconds timeout) {
+  send({.name = "hello", .protocol = protocol::version});
+  const protocol::Reply reply = next_reply(timeout);
+  accept(reply);
+  if (!reply.greeting) reject_reply("it has no greeting");
+  greeting_ = *reply.greeting;
+  if (greeting_.protocol != protocol::version) {
+    throw InputError(fmt::format(
+        "{}: {} (release {}) speaks protocol {}, and this perfdiff ({}) speaks {}. Use the newer "
+        "of the two releases' perfdiff, or change `worker`.",
+        label_, program_, greeting_.release, greeting_.protocol, PERFDIFF_VERSION,
+        protocol::version));
+  }
+}
+
+void RemoteWorker::send(const protocol::Request& request) {
+  request_name_ = request.name;
+  is_busy_ = true;
+  process_->write(protocol::encode(request));
+}
+
+protocol::Reply RemoteWorker::next_reply(Seconds timeout) {
+  Seconds patience = timeout;
+  while (const std::optional<std::string> line = process_->read_line(patience)) {
+    if (!protocol::is_reply(*line)) {
+      if (!line->empty()) process_->add_to_log(*line + "\n");
+      continue;
+    }
+    try {
+      protocol::Reply reply = protocol::decode_reply(*line);
+      if (reply.name != request_name_) reject_reply(fmt::format("it is to `{}`", reply.name));
+      is_busy_ = false;
+      return reply;
+    } catch (const protocol::Malformed& error) {
+      reject_reply(error.what());
+    }
+  }
+  if (patience.count() <= 0) {
+    fail(fmt::format(
+        "gave no reply to `{}` in {:g} s, and was stopped. {}", request_name_, timeout.count(),
+        request_name_ == "hello" ? fmt::format("Check that {} is a perfdiff-worker", program_)
+                                 : "If it needs longer, raise `timeout`"));
+  }
+  fail(fmt::format("{} during `{}`", process_->finish().value_or("closed its output"),
+                   request_name_));
+}
+
+Profile RemoteWorker::accept(protocol::Reply reply) const {
+  if (reply.error && reply.error->kind == protocol::Error::input) {
+    throw InputError(fmt::format("{}: {}", label_, reply.error->message));
+  }
+  if (reply.error) fail(fmt::format("failed during `{}`: {}", request_name_, reply.error->message));
+  if (reply.profile.launches.size() > 1) reject_reply("it holds several launches");
+  reply.profile.launches.resize(1);
+  return std::move(reply.profile);
+}
+
+Profile RemoteWorker::receive(int64_t timeouts_allowed) {
+  return accept(next_reply(timeout_ * timeouts_allowed));
+}
+
+Profile RemoteWorker::ask(const protocol::Request& request) {
+  send(request);
+  return receive();
+}
+
+Profile RemoteWorker::ask_if_supported(const protocol::Request& request) {
+  send(request);
+  protocol::Reply reply = next_reply(timeout_);
+  if (reply.error && reply.error->kind == protocol::Error::unsupported) {
+    reply.profile.losses.push_back({request.name, reply.error->message});
+    reply.error.reset();
+  }
+  return accept(std::move(reply));
+}
+
+void RemoteWorker::reject_reply(std::string_view why) const {
+  fail(fmt::format("broke the protocol in its reply to `{}`: {:.300}", request_name_, why));
+}
+
+void RemoteWorker::fail(std::string_view what_happened) const {
+  const std::string log = process_->end_of_log();
+  throw WorkerError(fmt::format("{}: the worker {}. {}", label_, what_happened,
+                                log.empty() ? "Its log is empty." : "Its log ends:\n" + log));
+}
+
+}  // namespace perfdiff

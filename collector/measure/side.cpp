@@ -1,0 +1,156 @@
+#include "collector/measure/side.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "collector/profile/json.h"
+
+namespace perfdiff {
+namespace {
+
+constexpr double seconds_per_nanosecond = 1e-9;
+constexpr TurnPlan trial{.warmups = 1, .iterations = 3};
+
+double seconds_of(int64_t nanoseconds) {
+  return static_cast<double>(nanoseconds) * seconds_per_nanosecond;
+}
+
+}  // namespace
+
+Side::Side(Config config, Profile& profile) : config_(std::move(config)), profile_(profile) {
+  profile_.label = config_.label;
+}
+
+std::optional<int64_t> Side::start() {
+  return worker_.emplace(config_).greeting().available_memory_bytes;
+}
+
+void Side::begin_loading() {
+  profile_.launches.emplace_back();
+  protocol::Request request{.name = "load", .config = config_.keys};
+  request.cores =
+      choose_cores(worker_->greeting().allowed_cores, std::stoi(config_.keys.at("threads")));
+  if (!is_first_launch()) request.config.erase("dump");
+  worker_->send(request);
+}
+
+void Side::finish_loading() {
+  Profile loaded = worker_->receive();
+  if (is_first_launch()) describe();
+  launch() = absorb(std::move(loaded));
+}
+
+void Side::describe() {
+  Profile description = worker_->ask({.name = "describe"});
+  if (description.batch.value_or(1) < 1) worker_->reject_reply("its batch is not positive");
+  profile_.ops = std::move(description.ops);
+  profile_.batch = description.batch;
+  profile_.environment = std::move(description.environment);
+  profile_.environment.config = config_.keys;
+  absorb(std::move(description));
+
+  const Environment& environment = profile_.environment;
+  if (environment.threads && environment.usable_cores &&
+      *environment.threads > std::max(1.0, *environment.usable_cores)) {
+    warn(fmt::format(
+        "{} runs {} threads where the usable cores are {:.3g}, so they wait for each other. Set "
+        "threads = {} unless that is what you are measuring.",
+        config_.label, *environment.threads, *environment.usable_cores,
+        std::max(1.0, std::floor(*environment.usable_cores))));
+  }
+}
+
+void Side::make_first_call() {
+  Launch part = absorb(worker_->ask({.name = "first_call"}));
+  if (!part.first_call) worker_->reject_reply("it has no first call");
+  launch().first_call = std::move(part.first_call);
+  launch().peak_memory_bytes = part.peak_memory_bytes;
+  if (!is_first_launch()) return;
+
+  call_ns_ = {launch().first_call->span.duration_ns};
+  if (is_worth_a_trial(seconds_of(call_ns_.front()))) run_turn(trial);
+}
+
+std::vector<Iteration> Side::run_turn(const TurnPlan& plan) {
+  Launch part = absorb(
+      worker_->ask({.name = "turn", .warmups = plan.warmups, .iterations = plan.iterations}));
+  if (std::ssize(part.iterations) != plan.iterations) {
+    worker_->reject_reply(
+        fmt::format("it has {} iterations, not {}", part.iterations.size(), plan.iterations));
+  }
+  for (const Iteration& iteration : part.iterations) {
+    if (iteration.span.duration_ns <= 0) worker_->reject_reply("an iteration took no time");
+    call_ns_.push_back(iteration.span.duration_ns);
+  }
+  return std::move(part.iterations);
+}
+
+void Side::take_turn(int turn, const TurnPlan& plan) {
+  for (Iteration& iteration : run_turn(plan)) {
+    iteration.turn = turn;
+    launch().iterations.push_back(std::move(iteration));
+  }
+}
+
+void Side::take_counters(const TurnPlan& plan) {
+  if (plan.iterations == 0) {
+    profile_.losses.push_back(
+        {"counters", "they need a call of their own, and the budget had no room; raise --budget"});
+    return;
+  }
+  launch().counters =
+      absorb(worker_->ask_if_supported(
+                 {.name = "counters", .warmups = plan.warmups, .iterations = plan.iterations}))
+          .counters;
+}
+
+void Side::take_roofline(const Side& other) {
+  const auto agree_on = [&](const std::string& key) {
+    return value_of(config_, key) == value_of(other.config_, key);
+  };
+  std::optional<Roofline>& roofline = profile_.environment.roofline;
+  if (agree_on("threads") && agree_on("worker") && agree_on("launcher")) {
+    roofline = other.profile_.environment.roofline;
+  }
+  if (roofline) return;
+  Profile part = worker_->ask_if_supported({.name = "roofline"});
+  roofline = part.environment.roofline;
+  absorb(std::move(part));
+}
+
+void Side::stop() { worker_.reset(); }
+
+Pace Side::pace() const {
+  std::vector<int64_t> durations = call_ns_;
+  const auto median = durations.begin() + (std::ssize(durations) - 1) / 2;
+  std::ranges::nth_element(durations, median);
+  return {.call_seconds = seconds_of(*median), .ops = std::ssize(profile_.ops)};
+}
+
+int64_t Side::peak_memory_bytes() const {
+  return profile_.launches.empty() ? 0 : profile_.launches.front().peak_memory_bytes.value_or(0);
+}
+
+void Side::warn(const std::string& warning) {
+  if (std::ranges::count(profile_.warnings, warning) == 0) profile_.warnings.push_back(warning);
+}
+
+// Keeps the losses and warnings that any reply can carry, and returns its launch, checked.
+Launch Side::absorb(Profile part) {
+  for (const std::string& warning : part.warnings) warn(warning);
+  for (const Loss& loss : part.losses) {
+    if (std::ranges::count(profile_.losses, loss.what, &Loss::what) == 0) {
+      profile_.losses.push_back(loss);
+    }
+  }
+  try {
+    check_op_references(part.launches.front(), profile_.ops.size());
+  } catch (const MalformedProfile& error) {
+    worker_->reject_reply(error.what());
+  }
+  return std::move(part.launches.front());
+}
+
+}  // namespace perfdiff

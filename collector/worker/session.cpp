@@ -1,0 +1,204 @@
+#include "collector/worker/session.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "collector/probes/counters.h"
+#include "collector/probes/host.h"
+#include "collector/worker/inputs.h"
+#include "collector/worker/records.h"
+#include "compiler_core/model/npy.h"
+#include "compiler_core/roofline.h"
+
+namespace perfdiff::worker {
+namespace {
+
+using Clock = Session::Clock;
+
+compiler::CompileOptions options_of(const Config& config) {
+  std::map<std::string, std::string> policy_keys = config.keys;
+  std::erase_if(policy_keys, [](const auto& entry) { return !entry.first.starts_with("policy."); });
+  compiler::CompileOptions options{.threads = std::stoi(config.keys.at("threads")),
+                                   .fusion = config.keys.at("fusion") == "on",
+                                   .policy = compiler::parse_policy(policy_keys),
+                                   .dump_folder = value_of(config, "dump")};
+  if (config.keys.at("cache") != "off") options.cache_folder = config.keys.at("cache");
+  return options;
+}
+
+struct Interval {
+  Clock::time_point start;
+  Clock::time_point end;
+};
+
+// Times one call and its ops. Its memory is touched beforehand, so a call only reads the clock.
+class CallTimer final : public compiler::OpObserver {
+ public:
+  explicit CallTimer(size_t op_count) : ops(op_count) {}
+
+  void time(compiler::Plan& plan) {
+    call.start = Clock::now();
+    plan.run(this);
+    call.end = Clock::now();
+  }
+
+  void op_started(size_t op) override { ops[op].start = Clock::now(); }
+  void op_finished(size_t op) override { ops[op].end = Clock::now(); }
+
+  Interval call;
+  std::vector<Interval> ops;
+};
+
+class OpCounter final : public compiler::OpObserver {
+ public:
+  explicit OpCounter(RegionCounters& counters) : counters_(counters) {}
+
+  void op_started(size_t /*op*/) override { counters_.start(); }
+  void op_finished(size_t op) override { counters_.stop(op); }
+
+ private:
+  RegionCounters& counters_;
+};
+
+}  // namespace
+
+Session::Session(const Config& config, std::vector<int> cores, Clock::time_point epoch)
+    : epoch_(epoch),
+      cores_(std::move(cores)),
+      allowed_core_count_(allowed_cores().size()),
+      options_(options_of(config)) {
+  const Clock::time_point start = Clock::now();
+  ModelWithInputs loaded = load_model_with_inputs(config);
+  load_span_ = span_of(start, Clock::now());
+  batch_ = loaded.model.batch;
+  compiled_ = compiler::compile(std::move(loaded.model.graph), options_);
+  for (size_t i = 0; i < loaded.inputs.size(); ++i) compiled_->plan.set_input(i, loaded.inputs[i]);
+  pin_threads();
+}
+
+void Session::pin_threads() {
+  if (cores_.empty()) return;
+  const bool has_a_core_each = options_.threads <= std::ssize(cores_);
+  std::atomic<bool> refused = false;
+  compiled_->plan.on_each_thread([&](int thread) {
+    if (!pin_this_thread(has_a_core_each ? std::vector{cores_[thread]} : cores_)) refused = true;
+  });
+  if (!refused) return;
+  compiled_->warnings.push_back(
+      fmt::format("The worker was not allowed to keep to cores {}, so its times are noisier.",
+                  fmt::join(cores_, ", ")));
+  cores_.clear();
+}
+
+Span Session::span_of(Clock::time_point start, Clock::time_point end) const {
+  return {std::chrono::nanoseconds(start - epoch_).count(),
+          std::chrono::nanoseconds(end - start).count()};
+}
+
+Profile Session::loading() const {
+  Launch launch{.setup = {{"load", load_span_}},
+                .kernel_cache_warm = compiled_->kernels_compiled == 0};
+  for (const compiler::CompilePhase& phase : compiled_->phases) {
+    launch.setup.push_back({phase.name, span_of(phase.start, phase.end)});
+  }
+  std::ranges::transform(compiled_->plan.ops(), std::back_inserter(launch.choices), choice_of);
+  return {.launches = {std::move(launch)}, .warnings = compiled_->warnings};
+}
+
+Profile Session::description() const {
+  CpuIdentity cpu = cpu_identity();
+  Profile profile{.environment = {.runtime = "bundled",
+                                  .runtime_version = PERFDIFF_VERSION,
+                                  .cpu_model = std::move(cpu.model),
+                                  .cpu_flags = std::move(cpu.flags),
+                                  .instruction_set = options_.target.instruction_set,
+                                  .usable_cores = quota_cores(),
+                                  .pinned_cores = cores_,
+                                  .threads = options_.threads},
+                  .batch = batch_};
+  if (const auto allowed = static_cast<double>(allowed_core_count_); allowed > 0) {
+    profile.environment.usable_cores =
+        std::min(allowed, profile.environment.usable_cores.value_or(allowed));
+  }
+  std::ranges::transform(compiled_->plan.ops(), std::back_inserter(profile.ops), op_of);
+  return profile;
+}
+
+std::vector<Iteration> Session::timed_calls(int64_t warmups, int64_t iterations) {
+  std::vector<CallTimer> timers(iterations, CallTimer(compiled_->plan.ops().size()));
+  // Warm-ups take the same path as timed calls, and the first timed call writes over their times.
+  for (int64_t i = 0; i < warmups; ++i) timers.at(0).time(compiled_->plan);
+  for (CallTimer& timer : timers) timer.time(compiled_->plan);
+
+  std::vector<Iteration> result;
+  for (const CallTimer& timer : timers) {
+    Iteration iteration{.span = span_of(timer.call.start, timer.call.end)};
+    for (int op = 0; op < std::ssize(timer.ops); ++op) {
+      iteration.ops.push_back({op, span_of(timer.ops[op].start, timer.ops[op].end)});
+    }
+    result.push_back(std::move(iteration));
+  }
+  return result;
+}
+
+Profile Session::first_call() {
+  Launch launch{.first_call = timed_calls(0, 1).front()};
+  launch.peak_memory_bytes = peak_memory_bytes();
+  return {.launches = {std::move(launch)}};
+}
+
+Profile Session::turn(int64_t warmups, int64_t iterations) {
+  return {.launches = {{.iterations = timed_calls(warmups, iterations)}}};
+}
+
+Profile Session::counters(int64_t warmups, int64_t iterations) {
+  compiler::Plan& plan = compiled_->plan;
+  std::vector<pid_t> threads(options_.threads);
+  plan.on_each_thread([&](int thread) { threads.at(thread) = gettid(); });
+  std::erase(threads, 0);
+  RegionCounters counters(threads, plan.ops().size());
+  OpCounter observer(counters);
+  run(warmups);
+  for (int64_t i = 0; i < iterations; ++i) plan.run(&observer);
+  RegionCounters::Result result = counters.per_call(iterations);
+  return {.launches = {{.counters = std::move(result.by_region)}},
+          .losses = std::move(result.losses)};
+}
+
+Profile Session::roofline() {
+  // Its threads inherit this one's cores, and need all that the model had.
+  if (!cores_.empty()) pin_this_thread(cores_);
+  compiler::CompileOptions options = options_;
+  options.dump_folder.reset();
+  Profile profile;
+  try {
+    const compiler::Roofline measured = compiler::measure_roofline(options);
+    Roofline& roofline = profile.environment.roofline.emplace();
+    roofline.flops_per_second = measured.flops_per_second;
+    for (const auto& bandwidth : measured.bandwidths) {
+      roofline.bandwidths.push_back({bandwidth.working_set_bytes, bandwidth.bytes_per_second});
+    }
+  } catch (const std::bad_alloc&) {
+    profile.losses.push_back({"roofline", "there was not enough memory to measure it"});
+  }
+  pin_threads();
+  return profile;
+}
+
+void Session::run(int64_t calls) {
+  compiler::Plan& plan = compiled_->plan;
+  for (int64_t i = 0; i < calls; ++i) plan.run();
+}
+
+void Session::write_outputs(const std::filesystem::path& folder) const {
+  for (size_t i = 0; i < compiled_->plan.outputs().size(); ++i) {
+    model::write_npy(folder / fmt::format("{}.npy", i), compiled_->plan.output(i));
+  }
+}
+
+void Session::rest() { compiled_->plan.rest(); }
+
+}  // namespace perfdiff::worker

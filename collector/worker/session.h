@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "collector/config/config.h"
+#include "collector/profile/profile.h"
+#include "compiler_core/compile.h"
+
+namespace perfdiff::worker {
+
+// One model, compiled, and the things that a worker can be asked to do with it. Each returns its
+// part of the profile.
+class Session {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // Compiles on every allowed core, then keeps to `cores`, if there are any. Times count from
+  // `epoch`. Throws InputError.
+  Session(const Config& config, std::vector<int> cores, Clock::time_point epoch);
+
+  Profile loading() const;
+  Profile description() const;
+  Profile first_call();
+  Profile turn(int64_t warmups, int64_t iterations);
+  Profile counters(int64_t warmups, int64_t iterations);
+  Profile roofline();
+  void run(int64_t calls);
+  void write_outputs(const std::filesystem::path& folder) const;
+  void rest();
+
+ private:
+  void pin_threads();
+  std::vector<Iteration> timed_calls(int64_t warmups, int64_t iterations);
+  Span span_of(Clock::time_point start, Clock::time_point end) const;
+
+  Clock::time_point epoch_;
+  std::vector<int> cores_;
+  size_t allowed_core_count_;
+  compiler::CompileOptions options_;
+  int64_t batch_ = 1;
+  Span load_span_;
+  std::optional<compiler::Compiled> compiled_;
+};
+
+}  // namespace perfdiff::worker
