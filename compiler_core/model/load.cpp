@@ -1,0 +1,25 @@
+#include "compiler_core/model/load.h"
+
+#include <onnx/onnx_pb.h>
+
+#include "compiler_core/model/onnx/faults.h"
+#include "compiler_core/model/onnx/import.h"
+#include "compiler_core/model/onnx/proto.h"
+#include "compiler_core/model/zoo/zoo.h"
+
+namespace perfdiff::model {
+
+LoadedModel load_model(const std::string& location, const DimensionBindings& bindings) {
+  return importer::within(location, [&] {
+    try {
+      return importer::import_model(location.starts_with(zoo_prefix)
+                                        ? importer::take_model(*build_zoo_model(location), {})
+                                        : importer::read_model_file(location),
+                                    bindings);
+    } catch (const std::bad_alloc&) {
+      importer::fail("it does not fit in memory", "use smaller sizes, or a host with more memory");
+    }
+  });
+}
+
+}  // namespace perfdiff::model

@@ -1,0 +1,150 @@
+#include "compiler_core/model/onnx/dimensions.h"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <set>
+
+#include "compiler_core/model/onnx/faults.h"
+#include "compiler_core/model/suggest.h"
+
+namespace perfdiff::model::importer {
+namespace {
+
+using Symbols = std::vector<std::string>;
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
+  return text;
+}
+
+bool contains(const Symbols& symbols, const std::string& symbol) {
+  return std::ranges::count(symbols, symbol) > 0;
+}
+
+// In order of first use.
+Symbols symbols_from_axis(const std::vector<FileInput>& inputs, size_t first_axis) {
+  Symbols symbols;
+  for (const FileInput& input : inputs) {
+    for (size_t axis = first_axis; axis < input.dimensions.size(); ++axis) {
+      const FileDimension& dimension = input.dimensions[axis];
+      if (!dimension.size && !contains(symbols, dimension.symbol))
+        symbols.push_back(dimension.symbol);
+    }
+  }
+  return symbols;
+}
+
+// An input's batch is its leading symbol, with two exceptions. A dimension that calls itself the
+// batch is believed, as in [tokens, batch, width]. And after the first input, a leading symbol that
+// is an inner dimension somewhere is not one, as in a mask of [tokens, tokens].
+Symbols batch_symbols(const std::vector<FileInput>& inputs) {
+  const Symbols inner = symbols_from_axis(inputs, 1);
+  Symbols symbols;
+  for (const FileInput& input : inputs) {
+    const auto called_batch = std::ranges::find_if(input.dimensions, [](const FileDimension& each) {
+      const std::string name = lower_case(each.symbol);
+      return name == "batch" || name == "batch_size";
+    });
+    if (called_batch != input.dimensions.end()) {
+      symbols.push_back(called_batch->symbol);
+    } else if (!input.dimensions.empty() && !input.dimensions[0].size) {
+      const std::string& leading = input.dimensions[0].symbol;
+      if (&input == &inputs.front() || !contains(inner, leading)) symbols.push_back(leading);
+    }
+  }
+  return symbols;
+}
+
+std::string symbol_named(const std::string& name, const Symbols& symbols) {
+  if (contains(symbols, name)) return name;
+  const std::string cause = fmt::format("it has no dimension called '{}'", printable(name));
+  if (symbols.empty()) {
+    fail(cause, fmt::format("its sizes are all fixed, so remove `dim.{}`", printable(name)));
+  }
+  const auto differs_by_case = [&](const std::string& symbol) {
+    return lower_case(symbol) == lower_case(name);
+  };
+  if (std::ranges::count_if(symbols, differs_by_case) == 1) {
+    return *std::ranges::find_if(symbols, differs_by_case);
+  }
+  fail(cause, fmt::format("did you mean `dim.{}`?", nearest_word(name, symbols)));
+}
+
+void check_positive(const std::string& key, int64_t size) {
+  if (size < 1) fail(fmt::format("`{} = {}` is not a size", key, size), "give 1 or more");
+}
+
+std::map<std::string, int64_t> named_sizes(const DimensionBindings& bindings,
+                                           const Symbols& symbols) {
+  std::map<std::string, int64_t> sizes;
+  for (const auto& [name, size] : bindings.named) {
+    const std::string symbol = symbol_named(name, symbols);
+    check_positive("dim." + symbol, size);
+    if (sizes.emplace(symbol, size).first->second != size) {
+      fail(fmt::format("`dim.{}` is given two sizes, in different letter case", symbol),
+           "keep one");
+    }
+  }
+  return sizes;
+}
+
+void check_all_bound(const Symbols& symbols, const std::map<std::string, int64_t>& sizes) {
+  Symbols unbound;
+  std::vector<std::string> lines;
+  for (const std::string& symbol : symbols) {
+    if (sizes.contains(symbol)) continue;
+    unbound.push_back(symbol);
+    lines.push_back(fmt::format("`dim.{} = SIZE`", symbol));
+  }
+  if (unbound.empty()) return;
+  fail(fmt::format("its inputs have no size for '{}'", fmt::join(unbound, "', '")),
+       fmt::format("add {} to the config", fmt::join(lines, " and ")));
+}
+
+// Images and volumes lead with their batch. In a tensor of rank 2 or 3 the leading axis could be
+// channels or the rows of a matrix, so it counts only if it comes through to the output.
+bool leads_with_batch(const Shape& input, const Shape& output) {
+  if (input.size() < 2 || input[0] == 0) return false;
+  return input.size() >= 4 || (!output.empty() && output[0] == input[0]);
+}
+
+}  // namespace
+
+BoundInputs bind_inputs(const std::vector<FileInput>& inputs, const DimensionBindings& bindings) {
+  const int64_t batch = bindings.batch.value_or(1);
+  check_positive("batch", batch);
+  const Symbols symbols = symbols_from_axis(inputs, 0);
+  std::map<std::string, int64_t> sizes = named_sizes(bindings, symbols);
+  std::set<std::string> settings;
+  for (const auto& [symbol, size] : sizes)
+    settings.insert(fmt::format("dim.{} = {}", symbol, size));
+
+  BoundInputs bound;
+  for (const std::string& symbol : batch_symbols(inputs)) {
+    if (sizes.emplace(symbol, batch).second) settings.insert(fmt::format("batch = {}", batch));
+    if (!bound.batch) bound.batch = sizes[symbol];
+  }
+  check_all_bound(symbols, sizes);
+
+  bound.settings = fmt::to_string(fmt::join(settings, ", "));
+  for (const FileInput& input : inputs) {
+    Shape& shape = bound.shapes.emplace_back();
+    for (const FileDimension& dimension : input.dimensions) {
+      shape.push_back(dimension.size ? *dimension.size : sizes[dimension.symbol]);
+    }
+  }
+  return bound;
+}
+
+int64_t fixed_batch(const Graph& graph, std::optional<int64_t> wanted) {
+  const Shape input = graph.inputs.empty() ? Shape() : graph.values[graph.inputs[0]].shape;
+  const int64_t leading = input.empty() ? 1 : input[0];
+  const int64_t batch = leads_with_batch(input, graph.values[graph.outputs[0]].shape) ? leading : 1;
+  if (!wanted || *wanted == batch || *wanted == leading) return wanted.value_or(batch);
+  fail(fmt::format("`batch = {}` cannot apply, because its first input has the fixed shape {}",
+                   *wanted, shape_text(input)),
+       "remove `batch`, or export the model with a dynamic batch");
+}
+
+}  // namespace perfdiff::model::importer

@@ -1,0 +1,19 @@
+#include "compiler_core/model/onnx/faults.h"
+
+#include <fmt/format.h>
+
+namespace perfdiff::model::importer {
+
+ModelFault::ModelFault(std::string cause, std::string fix)
+    : InputError(cause + "; " + fix), cause(std::move(cause)), fix(std::move(fix)) {}
+
+void fail(std::string cause, std::string_view fix) {
+  throw ModelFault(std::move(cause), std::string(fix));
+}
+
+std::string printable(std::string_view text) {
+  const std::string quoted = fmt::format("{:?}", text);
+  return quoted.substr(1, quoted.size() - 2);
+}
+
+}  // namespace perfdiff::model::importer

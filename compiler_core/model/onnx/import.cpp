@@ -1,0 +1,115 @@
+#include "compiler_core/model/onnx/import.h"
+
+#include "compiler_core/model/elements.h"
+#include "compiler_core/model/onnx/dimensions.h"
+#include "compiler_core/model/onnx/op_table.h"
+
+namespace perfdiff::model::importer {
+namespace {
+
+constexpr int64_t first_supported_opset = 11;
+
+// The names of one graph: the model's own, or a branch inside it.
+class Scope {
+ public:
+  Scope(Builder& builder, int64_t opset, const Scope* outer = nullptr)
+      : builder_(builder), opset_(opset), outer_(outer) {}
+
+  void define(const std::string& name, Operand operand) {
+    if (!operands_.emplace(name, operand).second)
+      malformed("'{}' is defined twice", printable(name));
+    builder_.offer_name(operand, name);
+  }
+
+  Operands import_graph(const FileGraph& graph) {
+    for (const auto& [name, tensor] : graph.initializers) define(name, builder_.constant(tensor));
+    for (const FileNode* node : sorted_nodes(graph)) {
+      within(place_of(*node), [&] { import_node(*node); });
+    }
+    Operands outputs;
+    outputs.reserve(graph.outputs.size());
+    for (const std::string& name : graph.outputs) outputs.push_back(find(name));
+    return outputs;
+  }
+
+ private:
+  Operand find(const std::string& name) const {
+    if (operands_.contains(name)) return operands_.at(name);
+    if (left_out_.contains(name)) unsupported("{}", left_out_.at(name));
+    if (outer_ != nullptr) return outer_->find(name);
+    malformed("no node, input or initializer gives '{}'", printable(name));
+  }
+
+  void import_node(const FileNode& node) {
+    Call call{builder_, node, opset_};
+    for (const std::string& name : node.inputs) {
+      call.operands.push_back(name.empty() ? std::nullopt : std::optional(find(name)));
+    }
+    builder_.set_source(node.source);
+    const Operands results =
+        node.source.op_type == branching_op ? import_branch(call) : import_op(call);
+    for (size_t index = 0; index < node.outputs.size(); ++index) {
+      const std::string& name = node.outputs[index];
+      if (name.empty()) continue;
+      if (index < results.size()) {
+        define(name, results[index]);
+      } else {
+        left_out_[name] = fmt::format("using output {} of {}", index + 1, place_of(node));
+      }
+    }
+  }
+
+  Operands import_branch(const Call& call) const {
+    const Tensor condition = call.constant(0, "cond");
+    if (condition.size() != 1)
+      malformed("its condition has shape {}", shape_text(condition.shape()));
+    const bool holds = Elements(condition).integer(0) != 0;
+    const Subgraph branch = call.attribute<Subgraph>(holds ? "then_branch" : "else_branch");
+    return Scope(builder_, opset_, this).import_graph(*branch);
+  }
+
+  Builder& builder_;
+  int64_t opset_;
+  const Scope* outer_;
+  std::map<std::string, Operand> operands_;
+  std::map<std::string, std::string> left_out_;  // outputs that are a fault only if they are used
+};
+
+Graph build_graph(const FileModel& model, const std::vector<Shape>& input_shapes) {
+  Builder builder;
+  Scope scope(builder, model.opset);
+  for (size_t index = 0; index < input_shapes.size(); ++index) {
+    const FileInput& input = model.graph.inputs[index];
+    within(fmt::format("input '{}'", printable(input.name)), [&] {
+      scope.define(input.name, builder.input(input.name, input.dtype, input_shapes[index]));
+    });
+  }
+  return builder.finish(scope.import_graph(model.graph), model.graph.outputs, model.sources);
+}
+
+// A node can also be at fault because of its age, or because of the sizes that the config chose.
+std::string fuller_fix(const std::string& fix, int64_t opset, const std::string& settings) {
+  if (opset < first_supported_opset) {
+    return fmt::format("export the model with opset {} or later (it has {}), or {}",
+                       first_supported_opset, opset, use_onnxruntime);
+  }
+  if (fix != export_again || settings.empty()) return fix;
+  return fmt::format("check that the model can run with {}, or {}", settings, fix);
+}
+
+}  // namespace
+
+LoadedModel import_model(const FileModel& model, const DimensionBindings& bindings) {
+  if (model.graph.outputs.empty()) malformed("it has no outputs");
+  const BoundInputs bound = bind_inputs(model.graph.inputs, bindings);
+  LoadedModel loaded;
+  try {
+    loaded.graph = build_graph(model, bound.shapes);
+  } catch (const ModelFault& fault) {
+    fail(fault.cause, fuller_fix(fault.fix, model.opset, bound.settings));
+  }
+  loaded.batch = bound.batch ? *bound.batch : fixed_batch(loaded.graph, bindings.batch);
+  return loaded;
+}
+
+}  // namespace perfdiff::model::importer

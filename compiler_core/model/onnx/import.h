@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compiler_core/model/load.h"
+#include "compiler_core/model/onnx/file_model.h"
+
+namespace perfdiff::model::importer {
+
+// Rewrites the file's nodes as canonical ops. Throws a ModelFault.
+LoadedModel import_model(const FileModel& model, const DimensionBindings& bindings);
+
+}  // namespace perfdiff::model::importer

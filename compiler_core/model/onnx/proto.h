@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+
+#include "compiler_core/model/onnx/file_model.h"
+
+namespace onnx {
+class ModelProto;
+class TensorProto;
+}  // namespace onnx
+
+// From ONNX's protobuf messages to plain structs. Each message gives up its weights as they are
+// copied, and `folder` is where external data is. All throw a ModelFault.
+namespace perfdiff::model::importer {
+
+FileModel read_model_file(const std::filesystem::path& path);
+FileModel take_model(onnx::ModelProto& proto, const std::filesystem::path& folder);
+Tensor take_tensor(onnx::TensorProto& proto, const std::filesystem::path& folder);
+
+DType dtype_of(int64_t onnx_type);
+
+}  // namespace perfdiff::model::importer
