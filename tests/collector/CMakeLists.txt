@@ -1,0 +1,12 @@
+perfdiff_program(mock_worker FOLDERS mock USES perfdiff_protocol)
+set_target_properties(mock_worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+
+perfdiff_tests(collector_tests
+  FOLDERS .
+  USES perfdiff_measure perfdiff_probes perfdiff_protocol perfdiff_store SQLite::SQLite3)
+add_dependencies(collector_tests mock_worker)
+target_compile_definitions(collector_tests PRIVATE MOCK_WORKER="$<TARGET_FILE:mock_worker>")
+
+perfdiff_tests(worker_tests FOLDERS worker USES perfdiff_measure perfdiff_worker)
+add_dependencies(worker_tests perfdiff-worker)
+target_compile_definitions(worker_tests PRIVATE REAL_WORKER="$<TARGET_FILE:perfdiff-worker>")

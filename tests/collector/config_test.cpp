@@ -1,0 +1,199 @@
+#include "collector/config/config.h"
+
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "collector/config/words.h"
+#include "tests/collector/support.h"
+#include "tests/support/scratch_folder.h"
+
+namespace perfdiff::testing {
+namespace {
+
+using namespace ::testing;
+using namespace std::string_literals;
+using Words = std::vector<std::string>;
+
+// Sets or clears an environment variable for a while.
+class Variable {
+ public:
+  Variable(const char* name, const char* value) : name_(name) {
+    if (const char* earlier = std::getenv(name)) earlier_ = earlier;
+    set(value);
+  }
+  ~Variable() { set(earlier_ ? earlier_->c_str() : nullptr); }
+
+ private:
+  void set(const char* value) { value == nullptr ? unsetenv(name_) : setenv(name_, value, 1); }
+
+  const char* name_;
+  std::optional<std::string> earlier_;
+};
+
+class ConfigFile : public Test {
+ public:
+  std::map<std::string, std::string> keys(const std::string& text, const Words& overrides = {}) {
+    return load_config(scratch.write("a.cfg", text), overrides).keys;
+  }
+
+  std::string error(const std::string& text, const Words& overrides = {}) {
+    return message_of([&] { keys(text, overrides); });
+  }
+
+  std::string file(const std::string& name) { return scratch.write(name, ""); }
+
+  ScratchFolder scratch;
+};
+
+TEST_F(ConfigFile, FillsInDefaultsButNoBatch) {
+  const Variable cache("PERFDIFF_CACHE", "/kernels");
+  EXPECT_THAT(keys("model = zoo:resnet18"),
+              UnorderedElementsAre(Pair("model", "zoo:resnet18"), Pair("runtime", "bundled"),
+                                   Pair("device", "cpu"), Pair("precision", "model"),
+                                   Pair("threads", "1"), Pair("fusion", "on"),
+                                   Pair("timeout", "600"), Pair("cache", "/kernels")));
+}
+
+TEST_F(ConfigFile, ReadsFilesAsPeopleSaveThem) {
+  const auto clean = keys(
+      "model = zoo:conv2d(size=8, kernel=3)\nthreads = 2\nfusion = off\ndevice = cpu\n"
+      "dim.Seq = 16\npolicy.untuned = fallback\n");
+  EXPECT_THAT(clean, IsSupersetOf({Pair("model", "zoo:conv2d(size=8, kernel=3)"),
+                                   Pair("dim.Seq", "16"), Pair("policy.untuned", "fallback")}));
+  for (const char* text : {
+           "\xEF\xBB\xBFmodel = zoo:conv2d(size=8, kernel=3)\r\nthreads = 2\r\n\r\nfusion = off\r\n"
+           "dim.Seq = 16\r\npolicy.untuned = fallback",
+           "model=zoo:conv2d(size=8, kernel=3)\rthreads=02\rfusion=0\rdim.Seq=16\r"
+           "policy.untuned=fallback\r",
+           "; one\n# two\n\tMODEL\t=\t\"ZOO:conv2d(size=8, kernel=3)\"  # it's small\n"
+           "Threads = '2' ; two\nFusion = False\nDevice = CPU\nDIM.Seq = 16\n"
+           "Policy.Untuned = Fallback\n",
+           "model = zoo:conv2d(size=8, kernel=3)\nthreads = 2\nfusion = NO\n"
+           "[dim]\nSeq = 16\n[ Policy ] # slow\n  untuned = fallback\n",
+       }) {
+    EXPECT_EQ(keys(text), clean) << text;
+  }
+}
+
+TEST_F(ConfigFile, KeepsPunctuationInPaths) {
+  for (const std::string name :
+       {"run#2/m.onnx", "a;b.onnx", "bob's.onnx", "x=1 y.onnx", "é.onnx"}) {
+    const std::string path = file(name);
+    EXPECT_EQ(keys("model = " + name + "  # bob's").at("model"), path);
+  }
+  const std::string path = file("take #2 ; m.onnx");
+  EXPECT_EQ(keys("model = \"take #2 ; m.onnx\" # quoted").at("model"), path);
+  EXPECT_EQ(keys("model='take #2 ; m.onnx'").at("model"), path);
+}
+
+TEST_F(ConfigFile, PathsStartFromTheFileOrHome) {
+  const Variable home("HOME", scratch.path().c_str());
+  const std::string model = file("models/m.onnx");
+  const std::string input = file("x.npy");
+  EXPECT_THAT(keys("model = ./models/m.onnx\ninput.Pixels.1 = ~/x.npy\ndump = stages"),
+              IsSupersetOf({Pair("model"s, model), Pair("input.Pixels.1"s, input),
+                            Pair("dump"s, (scratch.path() / "stages").string())}));
+  EXPECT_THAT(split_words(keys("model = zoo:x\nlauncher = ./wrap 'a #b' c/d").at("launcher")),
+              ElementsAre(scratch.path() / "wrap", "a #b", "c/d"));
+}
+
+TEST_F(ConfigFile, OverridesWinAndStartFromTheCurrentFolder) {
+  const auto result = keys("model = gone.onnx\nthreads = many",
+                           {"model=zoo:x(a=1)", "threads=2", "THREADS = 3", "dump=d #1"});
+  EXPECT_EQ(result.at("model"), "zoo:x(a=1)");
+  EXPECT_EQ(result.at("threads"), "3");
+  EXPECT_EQ(result.at("dump"), std::filesystem::current_path() / "d #1");
+  EXPECT_THAT(error("model = zoo:x", {"threads"}), has_all("`threads`", "KEY=VALUE"));
+  EXPECT_THAT(error("model = zoo:x", {"bach=2"}), has_all("override `bach=2`", "`batch`"));
+}
+
+TEST_F(ConfigFile, FindsTheCacheFolder) {
+  const auto cache = [&](const char* own, const char* shared, const char* home) {
+    const Variable first("PERFDIFF_CACHE", own);
+    const Variable second("XDG_CACHE_HOME", shared);
+    const Variable third("HOME", home);
+    return keys("model = zoo:x").at("cache");
+  };
+  EXPECT_EQ(cache("/own", "/shared", "/home"), "/own");
+  EXPECT_EQ(cache("off", "/shared", "/home"), "off");
+  EXPECT_EQ(cache("", "/shared", "/home"), "/shared/perfdiff");
+  EXPECT_EQ(cache(nullptr, nullptr, "/home"), "/home/.cache/perfdiff");
+  EXPECT_EQ(cache(nullptr, nullptr, nullptr), "off");
+  EXPECT_EQ(keys("model = zoo:x\ncache = OFF").at("cache"), "off");
+  EXPECT_EQ(keys("model = zoo:x\ncache = here").at("cache"), scratch.path() / "here");
+}
+
+TEST_F(ConfigFile, AModelStandsInForAConfig) {
+  const std::string model = file("Net #1.ONNX");
+  const Config config = load_config(model, {"batch=4"});
+  EXPECT_EQ(config.label, model);
+  EXPECT_THAT(config.keys, IsSupersetOf({Pair("model"s, model), Pair("batch"s, "4"s)}));
+  EXPECT_EQ(load_config("Zoo:vgg16", {}).keys.at("model"), "zoo:vgg16");
+}
+
+TEST_F(ConfigFile, ABadLineIsNamedWithItsFix) {
+  const std::map<std::string, std::string> expected = {
+      {"treads = 2", "unknown key `treads`. Did you mean `threads`?"},
+      {"inputs.x = x.npy", "Did you mean `input.x`?"},
+      {"input = x.npy", "Did you mean `input.NAME`?"},
+      {"threads = 0", "`threads = 0`: use a whole number from 1 to 1024"},
+      {"threads = 2#two", "whole number"},
+      {"batch = 1.5", "whole number"},
+      {"batch = 99999999999999999999", "whole number"},
+      {"dim.n = -1", "whole number"},
+      {"timeout = 5m", "seconds"},
+      {"timeout = nan", "seconds"},
+      {"fusion = maybe", "use on or off"},
+      {"device = gpu", "there is no such choice. Use cpu"},
+      {"batch =", "`batch` has no value"},
+      {"= 2", "no key"},
+      {"threads: 2", "`threads: 2` is not a setting. Write KEY = VALUE"},
+      {"[policy", "is not a setting"},
+      {"dump = \"stages # here", "never closed"},
+      {"launcher = ssh 'box", "never closed"},
+      {"Model = zoo:y", "`model` is already set at"},
+      {"input.x = gone.npy", "No such file or directory. Correct the path, which starts from"},
+      {"worker = .", "is a folder"},
+      {"worker = bin\\worker", "with /"},
+  };
+  for (const auto& [line, words] : expected) {
+    EXPECT_THAT(error("model = zoo:x\n\n" + line), has_all("a.cfg:3: ", words)) << line;
+  }
+  EXPECT_THAT(error("[build]\nmodel = zoo:x"), has_all("a.cfg:2: ", "above any [section]"));
+  EXPECT_THAT(error("model = resnet18"), HasSubstr("zoo:resnet18"));
+  EXPECT_THAT(error("# nothing"), has_all("a.cfg: ", "`model` is missing"));
+}
+
+TEST_F(ConfigFile, SaysWhatThisReleaseCannotDo) {
+  for (const std::string line :
+       {"calibration = c.npy", "tuning_log = a.log", "python = python3", "runtime = ONNXRuntime",
+        "runtime = pytorch", "runtime = tvm", "runtime = command", "device = cuda",
+        "precision = int8", "precision = f16"}) {
+    EXPECT_THAT(error("model = zoo:x\n" + line), has_all("a.cfg:2", line, "not in this release"));
+  }
+}
+
+TEST_F(ConfigFile, RefusesWhatIsNotAConfig) {
+  EXPECT_THAT(error("\x08\x07\x12\x07pytorch"), has_all("not a config file", ".onnx"));
+  EXPECT_THAT(error("\xFF\xFEm\0o\0"s), has_all("UTF-16", "UTF-8"));
+  EXPECT_THAT(message_of([&] { load_config(scratch.path(), {}); }), HasSubstr("is a folder"));
+  for (const char* name : {"gone.cfg", "gone.onnx"}) {
+    EXPECT_THAT(message_of([&] { load_config(scratch.path() / name, {}); }),
+                has_all(name, "No such file"));
+  }
+}
+
+TEST_F(ConfigFile, LeavesFilesBehindALauncherToTheWorker) {
+  EXPECT_EQ(keys("model = /there/m.onnx\nlauncher = srun").at("model"), "/there/m.onnx");
+}
+
+TEST(SplitWords, FollowsTheShellButExpandsNothing) {
+  EXPECT_THAT(split_words(R"(  a "b c"d 'e "\f' g\ h "it's \"i\" \n" '' $HOME;*)"),
+              ElementsAre("a", "b cd", R"(e "\f)", "g h", R"(it's "i" \n)", "", "$HOME;*"));
+  const Words awkward = {"", "a b", "it's", "\"", "\\", "plain"};
+  EXPECT_EQ(split_words(join_words(awkward)), awkward);
+}
+
+}  // namespace
+}  // namespace perfdiff::testing
