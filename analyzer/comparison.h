@@ -34,6 +34,7 @@ struct Change : Times {
 struct Group : Change {
   std::vector<int> a_ops;  // indexes into Profile::ops, ascending
   std::vector<int> b_ops;
+  std::vector<Times> by_launch;
 };
 
 struct CompareOptions {
@@ -52,6 +53,13 @@ struct Comparison {
 };
 
 Comparison compare(const Profile& a, const Profile& b, const CompareOptions& options = {});
+
+// Several groups taken as one, which can show a change that is too small to see in any of them.
+// Its interval misses the truth with probability `error_rate`.
+Change pool_groups(const Comparison& comparison, const std::vector<int>& groups, double error_rate);
+
+// The least time that a group, or a cause, has to add or save to be worth naming.
+double least_notable_us(const Comparison& comparison);
 
 // The stopping rule for measure_pair(): true once the verdict is clear and can be located.
 bool is_settled(const Profile& a, const Profile& b, const CompareOptions& options = {});

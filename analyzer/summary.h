@@ -2,11 +2,11 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "analyzer/interval.h"
 #include "analyzer/roofline.h"
+#include "analyzer/stats/launch_times.h"
 #include "collector/profile/profile.h"
 
 // Where one build's time goes. Fields named `us` are steady-state microseconds per sample, unless
@@ -39,18 +39,21 @@ struct Startup {
 
 struct Summary {
   double us = 0;
-  std::optional<Interval> interval_us;  // absent with one launch
+  std::optional<Interval> interval_us;  // at 95% confidence; absent with one launch
   std::vector<OpSummary> ops;           // by index into Profile::ops
   double unattributed_us = 0;           // `us` less the ops
   std::optional<double> first_call_us;  // per call: the median over all launches
   std::vector<Startup> startups;        // one for each state of the kernel cache seen, cold first
   std::optional<int64_t> peak_memory_bytes;
-  int launches = 0;                   // those with a steady-state iteration
-  int iterations = 0;                 // in all of them
+  int launches = 0;                   // those that the steady-state times come from
+  int iterations = 0;                 // in all launches
   std::vector<std::string> warnings;  // from the analysis; the Profile holds those from measuring
 };
 
 Summary summarize(const Profile& profile);
+
+// The same, from launch times that were worked out with the help of another build's.
+Summary summarize(const Profile& profile, const std::vector<stats::LaunchTime>& times);
 
 // The stopping rule for measure_one().
 bool is_settled(const Profile& profile);

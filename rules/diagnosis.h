@@ -12,7 +12,8 @@ namespace perfdiff {
 
 struct Diagnosis {
   Comparison comparison;
-  std::vector<Finding> findings;  // root causes first, then by cost
+  // Costliest first. Each is a root cause: no other finding claims the same time.
+  std::vector<Finding> findings;
   // The part of the slowdown that no finding claims; 0 unless the total or a group regressed.
   double unexplained_us = 0;
   std::vector<int> unexplained_groups;  // those that regressed for no known cause, costliest first

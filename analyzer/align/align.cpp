@@ -1,0 +1,194 @@
+#include "analyzer/align/align.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "analyzer/align/links.h"
+#include "analyzer/align/provenance.h"
+#include "analyzer/align/sequence.h"
+#include "analyzer/align/signature.h"
+#include "analyzer/node_types.h"
+#include "analyzer/op_facts.h"
+
+namespace perfdiff {
+namespace alignment {
+namespace {
+
+// Fusion moves an op to where its last input is ready, which can take it past a parallel branch.
+// This is how many paired ops it is looked for across.
+constexpr int fusion_reach = 3;
+
+constexpr int nobody = -1;
+
+// Pairs ops by what they look like and the order that they run in. docs/statistics.md has the
+// steps.
+class StructuralAligner {
+ public:
+  StructuralAligner(Links& links, const std::vector<Signature>& signatures)
+      : links_(links),
+        signatures_(signatures),
+        partners_(links.size(), nobody),
+        missing_(links.size()) {}
+
+  void pair_heavy_ops() {
+    Sides heavy;
+    for (int id = 0; id < links_.size(); ++id) {
+      if (is_heavy(links_.op(id))) add_to(heavy, id);
+    }
+    pair_in_order_of(heavy);
+    pair_swapped_ops(&Signature::weights);
+    pair_swapped_ops(&Signature::name);
+  }
+
+  // Each stretch between two paired layers is a sequence of its own.
+  void pair_light_ops() {
+    const std::vector<int> stretch_of = stretches();
+    std::map<int, Sides> by_stretch;
+    for (int id = 0; id < links_.size(); ++id) {
+      if (!is_heavy(links_.op(id)) && !links_.is_linked(id)) add_to(by_stretch[stretch_of[id]], id);
+    }
+    for (const auto& [stretch, light] : by_stretch) pair_in_order_of(light);
+  }
+
+  // A lone Relu belongs with the layer next to it whose counterpart has a Relu fused in.
+  void attach_unfused_ops() {
+    for (const auto& [first, end] : side_ranges()) {
+      std::vector<int> paired;
+      for (int id = first; id < end; ++id) {
+        if (partners_[id] != nobody) paired.push_back(id);
+      }
+      for (int id = first; id < end; ++id) {
+        if (!is_heavy(links_.op(id)) && !links_.is_linked(id)) attach_if_unfused(id, paired);
+      }
+    }
+  }
+
+  // What follows a new layer is part of it. So, for want of better evidence, are a runtime's own
+  // copies and ops of unknown origin. Any other op that is still alone is new, and stays alone.
+  void attach_leftover_ops() {
+    for (const auto& [first, end] : side_ranges()) {
+      int anchor = nobody;
+      bool anchor_is_new = false;
+      for (int id = first; id < end; ++id) {
+        const Op& op = links_.op(id);
+        if (is_heavy(op)) {
+          anchor = id;
+          anchor_is_new = !links_.is_linked(id);
+        } else if (anchor != nobody && !links_.is_linked(id) &&
+                   (anchor_is_new || is_adapter(op) || op.sources.empty())) {
+          links_.link(id, anchor);
+        }
+      }
+    }
+  }
+
+ private:
+  struct Sides {
+    std::vector<int> a;
+    std::vector<int> b;
+  };
+
+  void add_to(Sides& sides, int id) const {
+    (links_.is_in_a(id) ? sides.a : sides.b).push_back(id);
+  }
+
+  std::vector<std::pair<int, int>> side_ranges() const {
+    return {{0, links_.first_of_b()}, {links_.first_of_b(), links_.size()}};
+  }
+
+  void pair(int a, int b) {
+    partners_[a] = b;
+    partners_[b] = a;
+    links_.link(a, b);
+    for (const auto& [id, partner] : {std::pair(a, b), std::pair(b, a)}) {
+      missing_[id].add_sources_of(links_.op(partner));
+      for (const SourceNode& node : links_.op(id).sources) missing_[id].take(node.op_type);
+    }
+  }
+
+  void pair_in_order_of(const Sides& sides) {
+    for (const IdPair& ids : pair_in_order(sides.a, sides.b, signatures_)) pair(ids.a, ids.b);
+  }
+
+  // By op, how many of A's paired ops have run by then, counting the skipped ones as run.
+  std::vector<int> stretches() const {
+    std::vector<int> stretch_of(links_.size());
+    int paired = 0;
+    for (int id = 0; id < links_.first_of_b(); ++id) {
+      if (partners_[id] != nobody) ++paired;
+      stretch_of[id] = paired;
+    }
+    paired = 0;
+    for (int id = links_.first_of_b(); id < links_.size(); ++id) {
+      if (partners_[id] != nobody) paired = std::max(paired, stretch_of[partners_[id]]);
+      stretch_of[id] = paired;
+    }
+    return stretch_of;
+  }
+
+  // Of two layers that run in the opposite order, pairing in order can keep only one.
+  void pair_swapped_ops(size_t Signature::* evidence) {
+    const std::vector<int> stretch_of = stretches();
+    std::multimap<std::tuple<size_t, size_t, size_t, int>, int> waiting;
+    for (int id = 0; id < links_.size(); ++id) {
+      const Signature& signature = signatures_[id];
+      if (!is_heavy(links_.op(id)) || links_.is_linked(id) || signature.*evidence == 0) continue;
+      const auto key = [&](int offset) {
+        return std::tuple(signature.family, signature.window, signature.*evidence,
+                          stretch_of[id] + offset);
+      };
+      if (links_.is_in_a(id)) {
+        waiting.emplace(key(0), id);
+        continue;
+      }
+      const auto nearby = waiting.lower_bound(key(-fusion_reach));
+      if (nearby == waiting.end() || nearby->first > key(fusion_reach)) continue;
+      pair(nearby->second, id);
+      waiting.erase(nearby);
+    }
+  }
+
+  void attach_if_unfused(int id, const std::vector<int>& paired) {
+    const Op& op = links_.op(id);
+    if (op.sources.empty()) return;
+    // One node can take several ops in a row, as a Gemm takes a product and a sum.
+    if (id > 0 && id != links_.first_of_b() && links_.is_linked(id - 1) &&
+        std::ranges::count(links_.op(id - 1).sources, main_name(op), &SourceNode::name) > 0) {
+      links_.link(id, id - 1);
+      return;
+    }
+    // A Pad folds into the layer after it; all else is fused into one before.
+    const int64_t next = std::ranges::upper_bound(paired, id) - paired.begin();
+    const int64_t nearest = main_type(op) == "Pad" ? next : next - 1;
+    for (int64_t i = std::min(nearest, std::ssize(paired) - 1); i >= 0 && i >= next - fusion_reach;
+         --i) {
+      if (missing_[paired[i]].take(main_type(op))) {
+        links_.link(id, paired[i]);
+        return;
+      }
+    }
+  }
+
+  Links& links_;
+  const std::vector<Signature>& signatures_;
+  std::vector<int> partners_;
+  std::vector<NodeTypes> missing_;  // by paired op: what its partner covers and it does not
+};
+
+}  // namespace
+}  // namespace alignment
+
+std::vector<Match> align(const Profile& a, const Profile& b) {
+  alignment::Links links(a, b);
+  const std::vector<alignment::Signature> signatures = alignment::signatures_of(links);
+  alignment::StructuralAligner aligner(links, signatures);
+  if (!alignment::link_by_provenance(links, signatures)) aligner.pair_heavy_ops();
+  aligner.attach_unfused_ops();
+  aligner.pair_light_ops();
+  aligner.attach_unfused_ops();  // light ops fuse with one another too
+  aligner.attach_leftover_ops();
+  return links.matches();
+}
+
+}  // namespace perfdiff

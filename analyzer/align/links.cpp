@@ -1,0 +1,58 @@
+#include "analyzer/align/links.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace perfdiff::alignment {
+
+Links::Links(const Profile& a, const Profile& b)
+    : a_(a), b_(b), parents_(a.ops.size() + b.ops.size()), linked_(parents_.size()) {
+  std::iota(parents_.begin(), parents_.end(), 0);
+}
+
+void Links::link(int first, int second) {
+  linked_[first] = linked_[second] = true;
+  parents_[root_of(first)] = root_of(second);
+}
+
+int Links::root_of(int id) {
+  while (parents_[id] != id) id = parents_[id] = parents_[parents_[id]];
+  return id;
+}
+
+std::vector<Match> Links::matches() {
+  struct Placed {
+    int position = 0;  // among B's ops
+    Match match;
+  };
+  std::vector<Placed> placed;
+  std::vector<int> index_of_root(size(), -1);
+  for (int id = 0; id < size(); ++id) {
+    int& index = index_of_root[root_of(id)];
+    if (index < 0) {
+      index = static_cast<int>(placed.size());
+      placed.emplace_back();
+    }
+    Match& match = placed[index].match;
+    if (is_in_a(id)) {
+      match.a_ops.push_back(id);
+    } else {
+      match.b_ops.push_back(id - first_of_b());
+    }
+  }
+
+  // They are now in A's order. One that B lacks stays behind the one that it follows in A.
+  int position = -1;
+  for (Placed& entry : placed) {
+    if (!entry.match.b_ops.empty()) position = entry.match.b_ops.front();
+    entry.position = position;
+  }
+  std::ranges::stable_sort(placed, {}, &Placed::position);
+
+  std::vector<Match> matches;
+  matches.reserve(placed.size());
+  for (Placed& entry : placed) matches.push_back(std::move(entry.match));
+  return matches;
+}
+
+}  // namespace perfdiff::alignment

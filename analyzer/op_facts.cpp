@@ -1,0 +1,38 @@
+#include "analyzer/op_facts.h"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+namespace perfdiff {
+
+bool is_heavy(const Op& op) { return op.kind == OpKind::conv || op.kind == OpKind::matmul; }
+
+bool is_adapter(const Op& op) { return op.kind == OpKind::reorder || op.kind == OpKind::convert; }
+
+std::string_view main_name(const Op& op) {
+  return op.sources.empty() ? op.name : op.sources.front().name;
+}
+
+std::string_view main_type(const Op& op) {
+  return op.sources.empty() ? std::string_view() : op.sources.front().op_type;
+}
+
+int64_t layers_in(const Op& op) {
+  return std::ranges::count(op.sources, main_type(op), &SourceNode::op_type);
+}
+
+std::string_view attribute_of(const Op& op, const std::string& name) {
+  const auto found = op.attributes.find(name);
+  return found == op.attributes.end() ? std::string_view() : found->second;
+}
+
+double elements_of(const Operand& operand) {
+  return std::accumulate(operand.shape.begin(), operand.shape.end(), 1.0, std::multiplies());
+}
+
+double samples_per_call(const Profile& profile) {
+  return std::max<int64_t>(profile.batch.value_or(1), 1);
+}
+
+}  // namespace perfdiff

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "collector/profile/profile.h"
+
+// Small questions about ops, for alignment and for rules. An unknown answer is empty or 0.
+namespace perfdiff {
+
+// Convolutions and matrix products: the layers that survive any fusion, and take most of the time.
+bool is_heavy(const Op& op);
+
+// Copies that a runtime adds of its own accord: changes of layout or of type.
+bool is_adapter(const Op& op);
+
+// The model node that the op stands for, as opposed to those fused into it.
+std::string_view main_name(const Op& op);  // the op's own name, if it has no sources
+std::string_view main_type(const Op& op);
+
+// More than 1 for an op that merges several layers, such as attention's three projections.
+int64_t layers_in(const Op& op);
+
+std::string_view attribute_of(const Op& op, const std::string& name);
+
+double elements_of(const Operand& operand);
+
+double samples_per_call(const Profile& profile);  // 1 when the batch is unknown
+
+}  // namespace perfdiff

@@ -1,0 +1,35 @@
+#include "rules/build.h"
+
+#include <algorithm>
+
+#include "analyzer/op_facts.h"
+
+namespace perfdiff::rules {
+namespace {
+
+// How many products are summed into each element of a heavy op's output.
+double products_per_output(const Op& op) {
+  if (op.inputs.size() < 2 || op.inputs[0].shape.empty() || op.inputs[1].shape.empty()) return 0;
+  if (op.kind == OpKind::matmul) return op.inputs[0].shape.back();
+  return elements_of(op.inputs[1]) / std::max<int64_t>(op.inputs[1].shape.front(), 1);
+}
+
+double work_per_call(const Op& op) {
+  if (op.inputs.empty() || op.outputs.empty()) return 0;
+  const double outputs = elements_of(op.outputs.front());
+  if (is_heavy(op)) return outputs * products_per_output(op);
+  if (op.kind == OpKind::pool && op.flops) return *op.flops;
+  const bool reads_all_input = op.kind == OpKind::pool || op.kind == OpKind::reduce;
+  return reads_all_input ? elements_of(op.inputs.front()) : outputs;
+}
+
+}  // namespace
+
+std::string_view Build::setting(const std::string& key) const {
+  const auto found = profile.environment.config.find(key);
+  return found == profile.environment.config.end() ? std::string_view() : found->second;
+}
+
+double Build::work(int index) const { return work_per_call(op(index)) / samples_per_call(profile); }
+
+}  // namespace perfdiff::rules

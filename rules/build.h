@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analyzer/summary.h"
+#include "collector/profile/profile.h"
+
+namespace perfdiff::rules {
+
+// One build, as rules see it. Ops are named by their index into Profile::ops.
+struct Build {
+  const Profile& profile;
+  const Summary& summary;
+
+  int op_count() const { return static_cast<int>(profile.ops.size()); }
+  const Op& op(int index) const { return profile.ops[index]; }
+  double us(int index) const { return summary.ops[index].us; }
+  const Choice& choice(int index) const { return summary.ops[index].choice; }
+
+  // Empty if the config has no such key.
+  std::string_view setting(const std::string& key) const;
+
+  // Per sample: multiply-adds for a heavy op, else a measure that only compares like with like.
+  // It is read from shapes, since FLOP counts also move with what was fused. 0 if unknown.
+  double work(int index) const;
+};
+
+}  // namespace perfdiff::rules

@@ -1,0 +1,159 @@
+#include "rules/diagnosis.h"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "rules/rule.h"
+
+namespace perfdiff {
+namespace {
+
+using rules::Claim;
+using rules::Rule;
+
+// Laxer than a verdict's. A claim is weighed only once something has regressed, and its groups are
+// picked by what changed in them, not from among many by their times.
+constexpr double claim_error_rate = 0.02;
+
+// A group is unexplained if findings leave more than this share of its slowdown.
+constexpr double unexplained_share = 0.5;
+
+bool regressed(const Change& change) { return change.verdict == Verdict::regression; }
+
+double sum_of(const std::map<int, double>& us) {
+  double sum = 0;
+  for (const auto& [index, part] : us) sum += part;
+  return sum;
+}
+
+std::vector<int> costliest_first(const std::map<int, double>& us) {
+  std::vector<int> indexes;
+  indexes.reserve(us.size());
+  for (const auto& [index, part] : us) indexes.push_back(index);
+  std::ranges::stable_sort(indexes, std::greater(), [&](int index) { return us.at(index); });
+  return indexes;
+}
+
+Finding finding_of(const Rule& rule, const Claim& claim, const std::map<int, double>& granted_us) {
+  Finding finding{.rule = std::string(rule.text.name),
+                  .groups = costliest_first(granted_us),
+                  .cost_us = sum_of(granted_us),
+                  .explanation = claim.explanation,
+                  .fix = claim.fix};
+  std::erase_if(finding.groups, [&](int index) { return claim.us.at(index) <= 0; });
+  return finding;
+}
+
+void sort_by_cost(std::vector<Finding>& findings) {
+  std::ranges::stable_sort(findings, std::greater(), &Finding::cost_us);
+}
+
+// Keeps account of each group's slowdown, so that none is claimed twice.
+class Ledger {
+ public:
+  explicit Ledger(const Comparison& comparison) : comparison_(comparison) {
+    for (const Group& group : comparison.groups) unclaimed_us_.push_back(group.added_us());
+  }
+
+  // The claim or, if that is less, all that is left in its groups. They are taken as a whole:
+  // capping each one would count its noise in one direction only.
+  std::map<int, double> grant(const Claim& claim) {
+    std::map<int, double> left;
+    for (const auto& [group, us] : claim.us) left[group] = unclaimed_us_[group];
+    std::map<int, double> granted = sum_of(claim.us) < sum_of(left) ? claim.us : left;
+    for (const auto& [group, us] : granted) unclaimed_us_[group] -= us;
+    return granted;
+  }
+
+  // Real savings, which no claim has netted off, hide as much of a slowdown from the total.
+  double unclaimed_savings_us() const {
+    double us = 0;
+    for (size_t group = 0; group < unclaimed_us_.size(); ++group) {
+      if (comparison_.groups[group].verdict == Verdict::improvement) us -= unclaimed_us_[group];
+    }
+    return std::max(us, 0.0);
+  }
+
+  std::map<int, double> unexplained_regressions() const {
+    std::map<int, double> us;
+    for (int index = 0; index < std::ssize(unclaimed_us_); ++index) {
+      const Group& group = comparison_.groups[index];
+      if (regressed(group) && unclaimed_us_[index] > unexplained_share * group.added_us()) {
+        us[index] = unclaimed_us_[index];
+      }
+    }
+    return us;
+  }
+
+ private:
+  const Comparison& comparison_;
+  std::vector<double> unclaimed_us_;
+};
+
+bool is_beyond_noise(const Finding& finding, const Claim& claim, const Comparison& comparison) {
+  const auto group_regressed = [&](int group) { return regressed(comparison.groups[group]); };
+  return finding.cost_us > least_notable_us(comparison) &&
+         (regressed(comparison.total) || std::ranges::any_of(finding.groups, group_regressed)) &&
+         regressed(pool_groups(comparison, costliest_first(claim.us), claim_error_rate));
+}
+
+// Noise in the other groups can leave the findings a little above the slowdown that they explain.
+// Returns the part of it that they leave over.
+double fit_within(double slowdown_us, std::vector<Finding>& findings) {
+  double claimed_us = 0;
+  for (const Finding& finding : findings) claimed_us += finding.cost_us;
+  if (claimed_us <= slowdown_us) return slowdown_us - claimed_us;
+  for (Finding& finding : findings) finding.cost_us *= slowdown_us / claimed_us;
+  return 0;
+}
+
+void add_unexplained(const Ledger& ledger, Diagnosis& diagnosis) {
+  const Change& total = diagnosis.comparison.total;
+  const std::map<int, double> regressions = ledger.unexplained_regressions();
+  if (regressed(total)) {
+    const double slowdown_us = total.added_us() + ledger.unclaimed_savings_us();
+    diagnosis.unexplained_us =
+        std::min(total.added_us(), fit_within(slowdown_us, diagnosis.findings));
+  } else {
+    diagnosis.unexplained_us = sum_of(regressions);
+  }
+  if (diagnosis.unexplained_us > least_notable_us(diagnosis.comparison)) {
+    diagnosis.unexplained_groups = costliest_first(regressions);
+  }
+}
+
+}  // namespace
+
+Diagnosis diagnose(const Profile& a, const Profile& b, const CompareOptions& options) {
+  Diagnosis diagnosis{.comparison = compare(a, b, options)};
+  const Comparison& comparison = diagnosis.comparison;
+  rules::Evidence evidence{
+      .a = {a, comparison.a}, .b = {b, comparison.b}, .comparison = comparison};
+  evidence.changes = rules::op_changes(evidence.a, evidence.b, comparison.groups);
+
+  Ledger ledger(comparison);
+  for (const Rule* rule : rules::all_rules()) {
+    const Claim claim = rule->check_pair(evidence);
+    Finding finding = finding_of(*rule, claim, ledger.grant(claim));
+    if (is_beyond_noise(finding, claim, comparison)) {
+      diagnosis.findings.push_back(std::move(finding));
+    }
+  }
+  sort_by_cost(diagnosis.findings);
+  add_unexplained(ledger, diagnosis);
+  return diagnosis;
+}
+
+ProfileDiagnosis diagnose(const Profile& profile) {
+  ProfileDiagnosis diagnosis{.summary = summarize(profile)};
+  for (const Rule* rule : rules::all_rules()) {
+    if (rule->check_one == nullptr) continue;
+    const Claim claim = rule->check_one({profile, diagnosis.summary});
+    if (!claim.us.empty()) diagnosis.findings.push_back(finding_of(*rule, claim, claim.us));
+  }
+  sort_by_cost(diagnosis.findings);
+  return diagnosis;
+}
+
+}  // namespace perfdiff

@@ -1,0 +1,60 @@
+#include <fmt/format.h>
+
+#include "analyzer/op_facts.h"
+#include "rules/rule.h"
+#include "rules/wording.h"
+
+namespace perfdiff::rules {
+namespace {
+
+std::string fix_for(const Build& a, const Build& b) {
+  if (b.setting("fusion") == "off") return "In B's config, change `fusion = off` to `fusion = on`.";
+  if (a.setting("model") != b.setting("model")) {
+    return "Look at what B's model changed around these ops. An op cannot be fused into the one "
+           "before it if the value between them is also read elsewhere, or is a model output.";
+  }
+  return "The model is the same, so B's runtime or its settings fuse less than A's. Go back to A's "
+         "release or settings, and report these ops to the runtime's authors.";
+}
+
+Claim check_pair(const Evidence& evidence) {
+  const auto& [a, b, comparison, changes] = evidence;
+  Claim claim;
+  std::vector<std::string_view> types;
+  double taken_us = 0;
+  for (const LoneOp& unfused : changes.unfused) {
+    const Group& group = comparison.groups[unfused.group];
+    if (group.b_ops.size() <= group.a_ops.size()) continue;  // only regrouped
+    claim.us[unfused.group] += b.us(unfused.op);
+    types.push_back(main_type(b.op(unfused.op)));
+    taken_us += b.us(unfused.op);
+  }
+  claim.explanation = fmt::format(
+      "B runs {} ({}) for work that A does inside other ops, while the values are still in "
+      "registers. A separate op has to read its whole input from memory and write its result "
+      "back, which takes {} in all.",
+      count_text(types.size(), "separate op"), tally_text(types), time_text(taken_us));
+  claim.fix = fix_for(a, b);
+  return claim;
+}
+
+}  // namespace
+
+constinit const Rule lost_fusion{
+    .text = {.name = "lost-fusion",
+             .summary = "What A does in one op takes several in B.",
+             .meaning = "A compiler fuses small ops, such as a batch norm, an activation or a "
+                        "residual add, into the op that makes their input, where they cost next to "
+                        "nothing. Left apart, each is one more pass over a whole tensor in memory.",
+             .evidence = "Model nodes that A covers with one op are separate ops in B, and the "
+                         "groups that hold them are slower when taken together. The cost is the "
+                         "time of the separate ops, and never more than those groups lost.",
+             .look_alike = "The rule is silent when the work is only grouped in another way and "
+                           "takes the same time, and when the extra ops are new to the model, "
+                           "which is `more-work`.",
+             .fix = "Set `fusion = on`, which also lets the bundled compiler fold batch norms and "
+                    "pads into convolutions. If it is on already, look for a change to the model "
+                    "that gave a value in the middle of the chain a second reader."},
+    .check_pair = check_pair};
+
+}  // namespace perfdiff::rules

@@ -1,0 +1,170 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "analyzer/op_facts.h"
+#include "rules/rule.h"
+#include "rules/wording.h"
+
+namespace perfdiff::rules {
+namespace {
+
+// The keys that say what is computed, as opposed to how.
+bool defines_the_work(std::string_view key) {
+  return key == "model" || key.starts_with("dim.") || key.starts_with("input.");
+}
+
+std::set<std::string> differing_keys(const Build& a, const Build& b) {
+  std::set<std::string> keys;
+  for (const Build* build : {&a, &b}) {
+    for (const auto& [key, value] : build->profile.environment.config) {
+      if (a.setting(key) != b.setting(key)) keys.insert(key);
+    }
+  }
+  return keys;
+}
+
+// Ops that come and go while the model stays the same are the runtime's doing.
+bool is_same_model(const Build& a, const Build& b) {
+  return !a.setting("model").empty() && a.setting("model") == b.setting("model");
+}
+
+bool only_the_work_differs(const Build& a, const Build& b) {
+  return a.profile.environment.runtime_version == b.profile.environment.runtime_version &&
+         std::ranges::all_of(differing_keys(a, b), defines_the_work);
+}
+
+struct ExtraWork {
+  std::map<int, double> us;  // by group; negative where there is less
+  std::vector<std::string_view> new_ops;
+  double new_ops_us = 0;
+  std::vector<std::string_view> new_fused_nodes;
+  std::multimap<double, const KeptOp*> larger_by_us;
+  size_t smaller_or_removed = 0;
+};
+
+void add_kept_ops(const Evidence& evidence, ExtraWork& extra) {
+  const auto& [a, b, comparison, changes] = evidence;
+  // Shapes don't tell what a fused activation costs. Its op's slowdown does, if nothing else could
+  // have caused that.
+  const bool can_price_fused_nodes = !is_same_model(a, b) && only_the_work_differs(a, b);
+  for (const KeptOp& kept : changes.kept) {
+    const bool has_new_nodes = can_price_fused_nodes && !kept.new_node_types.empty();
+    if (kept.growth == 1 && !has_new_nodes) continue;
+    const double a_us = a.us(kept.a_op);
+    const double us = has_new_nodes ? b.us(kept.b_op) - a_us : a_us * (kept.growth - 1);
+    extra.us[kept.group] += us;
+    if (kept.growth > 1) extra.larger_by_us.emplace(us, &kept);
+    if (kept.growth < 1) ++extra.smaller_or_removed;
+    if (has_new_nodes) std::ranges::copy(kept.new_node_types, back_inserter(extra.new_fused_nodes));
+  }
+}
+
+void add_lone_ops(const Evidence& evidence, ExtraWork& extra) {
+  const auto& [a, b, comparison, changes] = evidence;
+  if (is_same_model(a, b)) return;
+  for (const LoneOp& added : changes.added) {
+    const Op& op = b.op(added.op);
+    extra.us[added.group] += b.us(added.op);
+    extra.new_ops.push_back(op.sources.empty() ? name_of(op.kind) : main_type(op));
+    extra.new_ops_us += b.us(added.op);
+  }
+  for (const LoneOp& removed : changes.removed) {
+    extra.us[removed.group] -= a.us(removed.op);
+    ++extra.smaller_or_removed;
+  }
+}
+
+double multiply_adds(const Build& build) {
+  double sum = 0;
+  for (int op = 0; op < build.op_count(); ++op) sum += is_heavy(build.op(op)) ? build.work(op) : 0;
+  return sum;
+}
+
+std::string example_text(const Build& a, const Build& b, const KeptOp& kept) {
+  const Op& before = a.op(kept.a_op);
+  const Op& after = b.op(kept.b_op);
+  std::string text = fmt::format("{} does {:.2f}× the work", after.name, kept.growth);
+  const auto change = [&](std::string_view what, const Operand& from, const Operand& to) {
+    return fmt::format("{}, with {} of {} in place of {}", text, what, shape_text(to.shape),
+                       shape_text(from.shape));
+  };
+  if (is_heavy(after) && after.inputs[1].constant != false &&
+      before.inputs[1].shape != after.inputs[1].shape) {
+    return change("weights", before.inputs[1], after.inputs[1]);
+  }
+  if (before.inputs[0].shape != after.inputs[0].shape) {
+    return change("an input", before.inputs[0], after.inputs[0]);
+  }
+  if (before.outputs[0].shape != after.outputs[0].shape) {
+    return change("an output", before.outputs[0], after.outputs[0]);
+  }
+  return text;
+}
+
+std::string explanation_of(const Build& a, const Build& b, const ExtraWork& extra) {
+  std::string text = "B is given more to compute than A.";
+  if (multiply_adds(a) > 0 && multiply_adds(b) > multiply_adds(a)) {
+    text = fmt::format("B is given more to compute: {} multiply-adds per sample, against {} in A.",
+                       large_number_text(multiply_adds(b)), large_number_text(multiply_adds(a)));
+  }
+  if (!extra.new_ops.empty()) {
+    text += fmt::format(" It has {} ({}), taking {}.", count_text(extra.new_ops.size(), "new op"),
+                        tally_text(extra.new_ops), time_text(extra.new_ops_us));
+  }
+  if (!extra.new_fused_nodes.empty()) {
+    text += fmt::format(" Ops that both have now also do {}.", tally_text(extra.new_fused_nodes));
+  }
+  if (!extra.larger_by_us.empty()) {
+    text += fmt::format(" {} grew: {}.", count_text(extra.larger_by_us.size(), "op"),
+                        example_text(a, b, *extra.larger_by_us.rbegin()->second));
+  }
+  if (extra.smaller_or_removed > 0) {
+    text += fmt::format(" The cost is net of {} that shrank or went away.",
+                        count_text(extra.smaller_or_removed, "op"));
+  }
+  return text;
+}
+
+std::string fix_for(const Build& a, const Build& b) {
+  std::vector<std::string> lines;
+  for (const std::string& key : differing_keys(a, b)) {
+    if (!defines_the_work(key)) continue;
+    lines.push_back(a.setting(key).empty() ? fmt::format("no `{}`", key)
+                                           : fmt::format("`{} = {}`", key, a.setting(key)));
+  }
+  return fmt::format("If the extra work is intended, this is its price. If not, go back to A's {}.",
+                     lines.empty() ? "model and input shapes" : "settings: " + list_text(lines));
+}
+
+Claim check_pair(const Evidence& evidence) {
+  ExtraWork extra;
+  add_kept_ops(evidence, extra);
+  add_lone_ops(evidence, extra);
+  return {.us = extra.us,
+          .explanation = explanation_of(evidence.a, evidence.b, extra),
+          .fix = fix_for(evidence.a, evidence.b)};
+}
+
+}  // namespace
+
+constinit const Rule more_work{
+    .text = {.name = "more-work",
+             .summary = "The model changed: B has new ops, or larger ones.",
+             .meaning = "B is asked to compute more for each sample than A: it has more layers, "
+                        "wider ones, a costlier activation or a larger input. The compiler may be "
+                        "doing as well as ever.",
+             .evidence = "Ops of B have no counterpart in A, or have larger shapes per sample. The "
+                         "cost is the time of the new ops, plus the growth of the others at A's "
+                         "speed, less what removed and smaller ops saved. It is never more than "
+                         "those groups lost, and a slowdown beyond the extra work is not claimed.",
+             .look_alike = "The rule is silent for a larger batch, which is the same work per "
+                           "sample; for ops that A fused and B runs apart, which is `lost-fusion`; "
+                           "and when removed work pays for the new.",
+             .fix = "If the change is intended, accept its cost. If not, compare the `model`, "
+                    "`dim.NAME` and `input.NAME` lines of the two configs, and check how the "
+                    "model was exported."},
+    .check_pair = check_pair};
+
+}  // namespace perfdiff::rules

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "analyzer/comparison.h"
+#include "rules/build.h"
+#include "rules/catalogue.h"
+#include "rules/op_changes.h"
+
+// How a rule is written. To add one, define it in a file of its own, declare it here, and put it in
+// the list in catalogue.cpp.
+namespace perfdiff::rules {
+
+struct Evidence {
+  Build a;
+  Build b;
+  const Comparison& comparison;
+  OpChanges changes;
+};
+
+// The time that a cause would account for; empty if there is no sign of it. A rule need not weigh
+// noise or other rules: a claim becomes a finding only if its groups, taken together, are slower
+// beyond doubt, and only for the part of their slowdown that no earlier rule has claimed.
+struct Claim {
+  std::map<int, double> us;  // by group or, for one build, by op; negative for time saved
+  std::string explanation;
+  std::string fix;
+};
+
+struct Rule {
+  RuleText text;
+  Claim (*check_pair)(const Evidence& evidence) = nullptr;
+  Claim (*check_one)(const Build& build) = nullptr;  // null if the rule needs two builds
+};
+
+extern const Rule fallback_schedule;
+extern const Rule lost_fusion;
+extern const Rule more_work;
+
+// In the order in which they claim time: a cause comes before its symptoms.
+std::span<const Rule* const> all_rules();
+
+}  // namespace perfdiff::rules
