@@ -1,0 +1,15 @@
+#pragma once
+
+#include "cli/command.h"
+
+// One file each, named after the command.
+namespace perfdiff::cli {
+
+Command run_command();
+Command profile_command();
+Command show_command();
+Command exec_command();
+Command export_command();
+Command explain_command();
+
+}  // namespace perfdiff::cli

@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/help.h"
+#include "collector/measure/measure.h"
+#include "compiler_core/model/error.h"
+#include "compiler_core/model/suggest.h"
+
+namespace perfdiff::cli {
+namespace {
+
+constexpr int exit_bad_input = 2;
+constexpr int exit_failed = 3;
+
+constexpr auto planned_commands = std::to_array<std::string_view>(
+    {"bisect", "diff", "doctor", "gate", "gui", "history", "record", "repro", "tune"});
+
+const Command& command_named(const std::vector<Command>& commands, const std::string& name) {
+  const auto found = std::ranges::find(commands, name, &Command::name);
+  if (found != commands.end()) return *found;
+
+  std::vector<std::string> names;
+  names.reserve(commands.size());
+  for (const Command& command : commands) names.push_back(command.name);
+  const std::string known = fmt::format("The commands are {}.", fmt::join(names, ", "));
+  if (std::ranges::find(planned_commands, name) != planned_commands.end()) {
+    throw InputError(fmt::format("`{}` is not in this release. {}", name, known));
+  }
+  if (name.starts_with('-') || name.find_first_of(".:/") != std::string::npos) {
+    throw InputError(fmt::format("a command must come before '{}'. {}", name, known));
+  }
+  throw InputError(fmt::format("there is no command '{}'. Did you mean `{}`? {}", name,
+                               nearest_word(name, names), known));
+}
+
+void dispatch(const std::vector<std::string>& words) {
+  const std::vector<Command> commands = {run_command(),  profile_command(), show_command(),
+                                         exec_command(), export_command(),  explain_command()};
+  if (words.empty()) {
+    print(help_text(commands));
+    throw InputError("name a command.");
+  }
+  const std::string& first = words.front();
+  if (first == "--version") return print("perfdiff " PERFDIFF_VERSION "\n");
+  if (first == "help" || first == "--help" || first == "-h") {
+    return print(words.size() > 1 ? help_text(command_named(commands, words[1]))
+                                  : help_text(commands));
+  }
+  const Command& command = command_named(commands, first);
+  const Arguments arguments = parse_arguments(command, {words.begin() + 1, words.end()});
+  if (arguments.has("help")) return print(help_text(command));
+  command.run(arguments);
+}
+
+int exit_status_of(const std::vector<std::string>& words) {
+  const auto failed = [](int status, const std::string& message) {
+    print_error(message);
+    return status;
+  };
+  try {
+    dispatch(words);
+    return 0;
+  } catch (const InputError& error) {
+    return failed(exit_bad_input, error.what());
+  } catch (const std::filesystem::filesystem_error& error) {
+    return failed(exit_bad_input, error.what());
+  } catch (const WorkerError& error) {
+    return failed(exit_failed, error.what());
+  } catch (const std::exception& error) {
+    return failed(exit_failed, fmt::format("perfdiff itself failed: {}", error.what()));
+  }
+}
+
+}  // namespace
+}  // namespace perfdiff::cli
+
+int main(int count, char** words) {
+  return perfdiff::cli::exit_status_of({words + 1, words + count});
+}

@@ -1,0 +1,105 @@
+#include "cli/output.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "cli/console.h"
+#include "cli/flags.h"
+#include "compiler_core/model/error.h"
+
+namespace perfdiff::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path resolved(const std::string& path) {
+  std::error_code error;
+  const fs::path canonical = fs::weakly_canonical(fs::absolute(path, error), error);
+  return error ? fs::path(path) : canonical;
+}
+
+}  // namespace
+
+OutputFile::OutputFile(const std::string& path, const std::vector<std::string>& in_use)
+    : name_(path), path_(path) {
+  if (path.empty() || path == "-") fail("that is not a file's name");
+  std::error_code ignored;
+  const fs::file_status status = fs::status(path, ignored);
+  if (fs::is_directory(status) || path.ends_with('/')) fail("it is a folder. Name a file");
+  if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) fail(std::strerror(errno));
+  is_stream_ = fs::is_other(status);
+  if (is_stream_) return;
+
+  path_ = resolved(path);
+  for (const std::string& other : in_use) {
+    if (path_ == resolved(other)) fail("this command uses that file already. Name another");
+  }
+  if (!fs::is_directory(path_.parent_path(), ignored)) {
+    fail(fmt::format("there is no folder {}. Create it first", path_.parent_path().string()));
+  }
+  if (access(path_.parent_path().c_str(), W_OK) != 0) fail(std::strerror(errno));
+}
+
+void OutputFile::write(const std::string& text) const {
+  write_with([&](const fs::path& file) {
+    std::ofstream stream(file, std::ios::binary);
+    stream << text;
+    stream.close();
+    if (!stream) fail(std::strerror(errno));
+  });
+}
+
+void OutputFile::write_with(const std::function<void(const fs::path&)>& fill) const {
+  if (is_stream_) return fill(path_);
+  const fs::path draft = path_.parent_path() / fmt::format(".perfdiff-{}.tmp", getpid());
+  std::error_code error;
+  try {
+    fill(draft);
+    const fs::file_status earlier = fs::status(path_, error);
+    if (fs::exists(earlier)) fs::permissions(draft, earlier.permissions(), error);
+    fs::rename(draft, path_, error);
+    if (error) fail(error.message());
+  } catch (...) {
+    fs::remove(draft, error);
+    throw;
+  }
+}
+
+void OutputFile::fail(const std::string& why) const {
+  throw InputError(fmt::format("cannot write '{}': {}.", name_, why));
+}
+
+Output::Output(const Arguments& arguments, const std::vector<std::string>& in_use) {
+  const std::optional<std::string> destination = arguments.last("json");
+  prints_json_ = destination == "-";
+  if (destination && !prints_json_) json_file_.emplace(*destination, in_use);
+}
+
+void Output::deliver(const std::string& text, const std::string& json) const {
+  // The file comes first, since a reader such as `head` can end the program by closing the pipe.
+  try {
+    if (json_file_) json_file_->write(json);
+  } catch (const InputError&) {
+    print(text);
+    throw;
+  }
+  print(prints_json_ ? json : text);
+}
+
+std::vector<std::string> files_in_use(const Arguments& arguments,
+                                      const std::vector<Config>& configs) {
+  std::vector<std::string> files = arguments.operands;
+  files.push_back(store_file(arguments));
+  for (const Config& config : configs) {
+    for (const auto& [key, value] : config.keys) {
+      if (value.starts_with('/')) files.push_back(value);
+    }
+  }
+  return files;
+}
+
+}  // namespace perfdiff::cli

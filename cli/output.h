@@ -1,0 +1,50 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "collector/config/config.h"
+
+// Where results go. Everything here throws InputError.
+namespace perfdiff::cli {
+
+// A file that is written whole or not at all. It is checked at once, so that a wrong path costs no
+// measurement.
+class OutputFile {
+ public:
+  // `in_use` are the command's other files, which this one must not replace.
+  OutputFile(const std::string& path, const std::vector<std::string>& in_use);
+
+  void write(const std::string& text) const;
+  // `fill` writes the path that it is given, which then takes this file's place.
+  void write_with(const std::function<void(const std::filesystem::path&)>& fill) const;
+
+ private:
+  [[noreturn]] void fail(const std::string& why) const;
+
+  std::string name_;
+  std::filesystem::path path_;  // with links followed
+  bool is_stream_ = false;      // a pipe or a device, which is written in place
+};
+
+// Sends a result to standard output, to --json's file, or to both.
+class Output {
+ public:
+  Output(const Arguments& arguments, const std::vector<std::string>& in_use);
+
+  void deliver(const std::string& text, const std::string& json) const;
+
+ private:
+  bool prints_json_ = false;
+  std::optional<OutputFile> json_file_;
+};
+
+// The operands, the store, and whatever the configs' keys may name.
+std::vector<std::string> files_in_use(const Arguments& arguments,
+                                      const std::vector<Config>& configs = {});
+
+}  // namespace perfdiff::cli

@@ -1,0 +1,220 @@
+#include "cli/report/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "collector/profile/json.h"
+
+namespace perfdiff::report {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int schema = 1;
+
+std::string document(Json json) {
+  json["schema"] = schema;
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+template <typename Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+template <typename Record, typename Value>
+Json or_null(const std::optional<Record>& record, Value Record::* field) {
+  return record ? Json((*record).*field) : Json();
+}
+
+template <typename Items, typename Convert>
+Json array_of(const Items& items, const Convert& convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json shapes_json(const std::vector<Operand>& operands) {
+  return array_of(operands, [](const Operand& operand) { return Json(operand.shape); });
+}
+
+Json roofline_json(const std::optional<RooflinePosition>& position) {
+  if (!position) return nullptr;
+  return {{"bound_by", name_of(position->bound_by)}, {"share", position->share}};
+}
+
+Json op_json(const Profile& profile, const Summary& whole, size_t index) {
+  const Op& op = profile.ops[index];
+  const OpSummary& summary = whole.ops[index];
+  const Choice& choice = summary.choice;
+  return {
+      {"name", op.name},
+      {"kind", name_of(op.kind)},
+      {"implementation", choice.implementation},
+      {"input_shapes", shapes_json(op.inputs)},
+      {"output_shapes", shapes_json(op.outputs)},
+      {"sources", array_of(op.sources, [](const SourceNode& node) { return node.name; })},
+      {"attributes", op.attributes},
+      {"schedule", or_null(choice.schedule)},
+      {"schedule_source", or_null(choice.schedule_source)},
+      {"schedule_reason", or_null(choice.schedule_reason)},
+      {"rejected", array_of(choice.rejected,
+                            [](const Rejection& rival) {
+                              return Json{{"implementation", rival.implementation},
+                                          {"reason", rival.reason}};
+                            })},
+      {"us", summary.us * profile.batch.value_or(1)},
+      {"us_per_sample", summary.us},
+      {"share", summary.share},
+      {"flops", or_null(op.flops)},
+      {"bytes", or_null(op.bytes)},
+      {"flops_per_second", or_null(summary.flops_per_second)},
+      {"bytes_per_second", or_null(summary.bytes_per_second)},
+      {"roofline", roofline_json(summary.roofline)},
+      {"counters", summary.counters},
+  };
+}
+
+Json startup_json(const Startup& startup) {
+  return {{"launches", startup.launches},
+          {"kernel_cache_warm", or_null(startup.kernel_cache_warm)},
+          {"setup_us", startup.phases.empty() ? Json() : Json(startup.setup_us)},
+          {"first_call_us", or_null(startup.first_call_us)},
+          {"phases", array_of(startup.phases, [](const PhaseTime& phase) {
+             return Json{{"name", phase.name}, {"us", phase.us}};
+           })}};
+}
+
+Json build_json(const Profile& profile, const Summary& summary) {
+  return {
+      {"label", profile.label},
+      {"batch", or_null(profile.batch)},
+      {"first_call_us", or_null(summary.first_call_us)},
+      {"launches", summary.launches},
+      {"iterations", summary.iterations},
+      {"peak_memory_bytes", or_null(summary.peak_memory_bytes)},
+      {"startups", array_of(summary.startups, startup_json)},
+      {"environment",
+       profile_to_json({.environment = profile.environment}).value("environment", Json::object())},
+      {"losses", array_of(profile.losses, [](const Loss& loss) {
+         return Json{{"what", loss.what}, {"reason", loss.reason}};
+       })}};
+}
+
+Json times_json(const Times& times) { return {{"a_us", times.a_us}, {"b_us", times.b_us}}; }
+
+Json change_json(const Change& change) {
+  Json json = times_json(change);
+  json["ratio"] = or_null(change.ratio);
+  json["ratio_low"] = or_null(change.interval, &Interval::low);
+  json["ratio_high"] = or_null(change.interval, &Interval::high);
+  return json;
+}
+
+Json group_json(const ComparisonReport& report, const Group& group) {
+  const Comparison& comparison = report.diagnosis.comparison;
+  Json json = change_json(group);
+  json["verdict"] = name_of(group.verdict);
+  json["a"] = array_of(group.a_ops, [&](int op) { return op_json(report.a, comparison.a, op); });
+  json["b"] = array_of(group.b_ops, [&](int op) { return op_json(report.b, comparison.b, op); });
+  return json;
+}
+
+// `blamed` names the list that a finding's indexes point into.
+Json findings_json(const std::vector<Finding>& findings, const char* blamed) {
+  return array_of(findings, [&](const Finding& finding) {
+    return Json{{"rule", finding.rule},
+                {blamed, finding.groups},
+                {"cost_us", finding.cost_us},
+                {"status", name_of(finding.status)},
+                {"explanation", finding.explanation},
+                {"fix", finding.fix},
+                {"experiment", nullptr}};
+  });
+}
+
+Json run_json(const RunSummary& run) {
+  return {{"run", run.id},
+          {"time", run.time},
+          {"command", run.command},
+          {"a", run.a_label},
+          {"b", or_null(run.b_label)},
+          {"verdict", or_null(run.verdict)},
+          {"a_us", or_null(run.a_us)},
+          {"b_us", or_null(run.b_us)},
+          {"ratio", or_null(run.ratio)}};
+}
+
+Json rule_json(const RuleText& rule) {
+  return {{"name", rule.name},         {"summary", rule.summary},       {"meaning", rule.meaning},
+          {"evidence", rule.evidence}, {"look_alike", rule.look_alike}, {"fix", rule.fix}};
+}
+
+Json model_json(const model::ZooEntry& entry) {
+  return {{"name", entry.name}, {"parameters", entry.parameters}, {"summary", entry.summary}};
+}
+
+}  // namespace
+
+std::string json_text(const ComparisonReport& report) {
+  const Diagnosis& diagnosis = report.diagnosis;
+  const Comparison& comparison = diagnosis.comparison;
+  return document({
+      {"run", or_null(report.saved, &SavedRun::id)},
+      {"verdict", name_of(comparison.total.verdict)},
+      {"threshold", comparison.threshold},
+      {"launch_pairs", comparison.launch_pairs},
+      {"total", change_json(comparison.total)},
+      {"a", build_json(report.a, comparison.a)},
+      {"b", build_json(report.b, comparison.b)},
+      {"groups",
+       array_of(comparison.groups, [&](const Group& group) { return group_json(report, group); })},
+      {"unattributed", times_json(comparison.unattributed)},
+      {"findings", findings_json(diagnosis.findings, "groups")},
+      {"unexplained",
+       {{"cost_us", diagnosis.unexplained_us}, {"groups", diagnosis.unexplained_groups}}},
+      {"warnings", warnings_of(report)},
+  });
+}
+
+std::string json_text(const ProfileReport& report) {
+  const Summary& summary = report.diagnosis.summary;
+  Json json = build_json(report.profile, summary);
+  json["run"] = or_null(report.saved, &SavedRun::id);
+  json["total"] = {{"us_per_sample", summary.us},
+                   {"us_per_sample_low", or_null(summary.interval_us, &Interval::low)},
+                   {"us_per_sample_high", or_null(summary.interval_us, &Interval::high)}};
+  json["ops"] = Json::array();
+  for (size_t op = 0; op < summary.ops.size(); ++op) {
+    json["ops"].push_back(op_json(report.profile, summary, op));
+  }
+  json["unattributed"] = {{"us_per_sample", summary.unattributed_us}};
+  json["kernels"] = {{"count", 0}, {"total_us", 0}};  // GPU kernels; every Profile is of a CPU
+  json["findings"] = findings_json(report.diagnosis.findings, "ops");
+  json["warnings"] = warnings_of(report);
+  return document(std::move(json));
+}
+
+std::string json_text(std::span<const RunSummary> runs) {
+  return document({{"runs", array_of(runs, run_json)}});
+}
+
+std::string json_text(std::span<const RuleText> rules) {
+  return document({{"rules", array_of(rules, rule_json)}});
+}
+
+std::string json_text(std::span<const model::ZooEntry> models) {
+  return document({{"models", array_of(models, model_json)}});
+}
+
+std::string json_text(const Execution& execution) {
+  return document(
+      {{"out", execution.folder}, {"repeat", execution.repeat}, {"warnings", execution.warnings}});
+}
+
+std::string json_text(const Export& exported) {
+  return document({{"model", exported.model}, {"file", exported.file}});
+}
+
+}  // namespace perfdiff::report

@@ -1,0 +1,239 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include "cli/report/terminal.h"
+#include "cli/report/terminal_parts.h"
+#include "cli/report/units.h"
+
+namespace perfdiff::report {
+namespace {
+
+constexpr size_t rows_of_a_section = 5;
+constexpr double least_unexplained_share = 0.01;  // of the slowdown; less is rounding
+
+bool moved(const Change& change) {
+  return change.verdict == Verdict::regression || change.verdict == Verdict::improvement;
+}
+
+Tone tone_of(Verdict verdict) {
+  if (verdict == Verdict::regression) return Tone::bad;
+  return verdict == Verdict::improvement ? Tone::good : Tone::plain;
+}
+
+Cell verdict_cell(const Change& total) {
+  const double ratio = total.ratio.value_or(1);
+  const std::string size = is_large_change(ratio) ? factor_text(std::max(ratio, 1 / ratio))
+                                                  : share_text(std::abs(ratio - 1));
+  switch (total.verdict) {
+    case Verdict::regression: return {"SLOWER " + size, Tone::bad};
+    case Verdict::improvement: return {"FASTER " + size, Tone::good};
+    case Verdict::no_change: return {"NO CHANGE", Tone::good};
+    case Verdict::inconclusive: break;
+  }
+  return {"INCONCLUSIVE", Tone::caution};
+}
+
+std::string certainty_text(const Comparison& comparison) {
+  const std::string pairs = counted(comparison.launch_pairs, "launch pair");
+  const std::optional<Interval>& interval = comparison.total.interval;
+  if (!interval) return fmt::format("({}, no interval)", pairs);
+  const bool large = is_large_change(comparison.total.ratio.value_or(1)) || interval->high >= 10;
+  const auto bound_text = large ? factor_text : percent_text;
+  return fmt::format("(B/A {} to {}, {})", bound_text(interval->low), bound_text(interval->high),
+                     pairs);
+}
+
+void add_verdict(Page& page, const Comparison& comparison) {
+  const Change& total = comparison.total;
+  page.headline({verdict_cell(total),
+                 {time_range_text(total.a_us, "→", total.b_us) + " per sample", Tone::strong},
+                 {certainty_text(comparison), Tone::faint}});
+  if (total.verdict == Verdict::no_change) {
+    page.paragraph(fmt::format("Any difference is smaller than the {:g}% threshold.",
+                               100 * comparison.threshold));
+  } else if (total.verdict == Verdict::inconclusive) {
+    page.paragraph("These times are not enough to decide. A warning below says how to settle it.");
+  }
+}
+
+std::vector<std::string> changed_keys(const Environment& a, const Environment& b) {
+  std::set<std::string> keys;
+  for (const auto& [key, value] : a.config) keys.insert(key);
+  for (const auto& [key, value] : b.config) keys.insert(key);
+  keys.erase("dump");  // always differs, and changes nothing
+
+  std::vector<std::string> changes;
+  for (const std::string& key : keys) {
+    const auto value_in = [&](const Environment& side) {
+      const auto found = side.config.find(key);
+      return found == side.config.end() ? "(not set)" : found->second;
+    };
+    if (value_in(a) != value_in(b)) {
+      changes.push_back(fmt::format("{}: {} → {}", key, value_in(a), value_in(b)));
+    }
+  }
+  return changes;
+}
+
+void add_builds(Page& page, const Profile& a, const Profile& b) {
+  page.gap();
+  page.table(
+      {{{"", Column::Kind::word},
+        {"", Column::Kind::name},
+        {"", Column::Kind::name},
+        {"", Column::Kind::name}},
+       {{{"A", Tone::strong}, a.label, {build_text(a), Tone::faint}, {host_text(a), Tone::faint}},
+        {{"B", Tone::strong},
+         b.label,
+         {build_text(b), Tone::faint},
+         {host_text(a) == host_text(b) ? "" : host_text(b), Tone::faint}}}},
+      section_indent);
+  const auto is_model = [](const Profile& side) { return !side.label.ends_with(".cfg"); };
+  for (const std::string& change : changed_keys(a.environment, b.environment)) {
+    if (change.starts_with("model: ") && is_model(a) && is_model(b)) continue;  // just shown
+    page.labelled({"Δ  ", Tone::strong}, change, section_indent);
+  }
+}
+
+// The op that names a group: B's slowest, or A's when B has none.
+const Op& main_op(const ComparisonReport& report, const Group& group) {
+  const Comparison& comparison = report.diagnosis.comparison;
+  const bool in_b = !group.b_ops.empty();
+  const Summary& summary = in_b ? comparison.b : comparison.a;
+  const std::vector<int>& ops = in_b ? group.b_ops : group.a_ops;
+  const int slowest = std::ranges::max(ops, {}, [&](int op) {
+    const OpKind kind = (in_b ? report.b : report.a).ops[op].kind;
+    return std::pair(kind == OpKind::conv || kind == OpKind::matmul, summary.ops[op].us);
+  });
+  return (in_b ? report.b : report.a).ops[slowest];
+}
+
+std::string group_change_text(const Group& group) {
+  if (group.a_ops.empty()) return "new";
+  if (group.b_ops.empty()) return "gone";
+  return group.ratio ? change_text(*group.ratio) : "";
+}
+
+std::string regrouping_text(const Group& group) {
+  const size_t a = group.a_ops.size();
+  const size_t b = group.b_ops.size();
+  if (a <= 1 && b <= 1) return {};
+  return a == b ? fmt::format("{} ops", b) : fmt::format("{} → {} ops", a, b);
+}
+
+Table group_table(const ComparisonReport& report, std::span<const int> indexes) {
+  Table table{{{"", Column::Kind::name}, {"", Column::Kind::name}, {}, {}, {}}};
+  for (const int index : indexes) {
+    const Group& group = report.diagnosis.comparison.groups[index];
+    const Op& op = main_op(report, group);
+    table.rows.push_back({op.name,
+                          {op_text(op), Tone::faint},
+                          time_range_text(group.a_us, "→", group.b_us),
+                          {group_change_text(group), tone_of(group.verdict)},
+                          {regrouping_text(group), Tone::faint}});
+  }
+  return table;
+}
+
+std::string cost_text(const Change& total, double cost_us) {
+  const std::string time = added_time_text(cost_us);
+  if (total.verdict != Verdict::regression) {
+    return total.b_us > 0
+               ? fmt::format("{}, {} of B's time", time, share_text(cost_us / total.b_us))
+               : time;
+  }
+  // A cause can cost more than the total did, when other ops got faster.
+  const double share = cost_us / total.added_us();
+  return fmt::format("{}, {} of the slowdown", time, share > 0.995 ? "all" : share_text(share));
+}
+
+void add_unexplained(Page& page, const Diagnosis& diagnosis, const TableOf& table_of) {
+  const Change& total = diagnosis.comparison.total;
+  const bool negligible =
+      diagnosis.unexplained_us <= least_unexplained_share * std::abs(total.added_us());
+  if (diagnosis.unexplained_groups.empty() && negligible) return;
+  page.gap();
+  page.headline({{"Unexplained", Tone::strong}, cost_text(total, diagnosis.unexplained_us)});
+  page.paragraph(diagnosis.unexplained_groups.empty()
+                     ? "No op stands out: this time is spread thinly, or is spent between ops."
+                     : "These ops got slower, and no rule says why.",
+                 section_indent);
+  add_first_rows(page, table_of, diagnosis.unexplained_groups, rows_of_a_section, section_indent);
+}
+
+// The groups that moved and that no earlier section accounts for, the largest move first.
+std::vector<int> other_moves(const Diagnosis& diagnosis) {
+  std::set<int> shown(diagnosis.unexplained_groups.begin(), diagnosis.unexplained_groups.end());
+  for (const Finding& finding : diagnosis.findings) {
+    shown.insert(finding.groups.begin(), finding.groups.end());
+  }
+  const std::vector<Group>& groups = diagnosis.comparison.groups;
+  std::vector<int> others;
+  for (int index = 0; index < std::ssize(groups); ++index) {
+    if (moved(groups[index]) && !shown.contains(index)) others.push_back(index);
+  }
+  std::ranges::stable_sort(others, std::greater(),
+                           [&](int index) { return std::abs(groups[index].added_us()); });
+  return others;
+}
+
+void add_moves(Page& page, const Diagnosis& diagnosis, const TableOf& table_of) {
+  const std::vector<Group>& groups = diagnosis.comparison.groups;
+  const std::vector<int> others = other_moves(diagnosis);
+  const bool follows_others = !diagnosis.findings.empty() || !diagnosis.unexplained_groups.empty();
+  if (!others.empty()) {
+    page.heading(follows_others ? "Other ops that moved" : "Ops that moved most");
+    add_first_rows(page, table_of, others, rows_of_a_section, section_indent);
+  } else if (!follows_others && !groups.empty()) {
+    page.gap();
+    page.paragraph(fmt::format("No op moved by more than noise ({} compared).",
+                               counted(std::ssize(groups), "group")));
+  }
+}
+
+void add_all_groups(Page& page, const Comparison& comparison, const TableOf& table_of) {
+  std::vector<int> indexes(comparison.groups.size());
+  std::iota(indexes.begin(), indexes.end(), 0);
+  Table table = table_of(indexes);
+  // Without colour, only a mark can tell a real move from noise.
+  for (const int index : indexes) {
+    table.rows[index][3].text += moved(comparison.groups[index]) ? " *" : "  ";
+  }
+  const Times& rest = comparison.unattributed;
+  table.rows.push_back({"(between ops)", "", time_range_text(rest.a_us, "→", rest.b_us)});
+  page.gap();
+  page.headline(
+      {{"Every op", Tone::strong}, {"in run order; * moved by more than noise", Tone::faint}});
+  page.table(table, section_indent);
+}
+
+}  // namespace
+
+std::string terminal_text(const ComparisonReport& report, const Screen& screen, Detail detail) {
+  const Diagnosis& diagnosis = report.diagnosis;
+  const Comparison& comparison = diagnosis.comparison;
+  const TableOf table_of = [&](std::span<const int> groups) { return group_table(report, groups); };
+
+  Page page(screen);
+  add_verdict(page, comparison);
+  add_builds(page, report.a, report.b);
+  add_findings(
+      page, diagnosis.findings, [&](double us) { return cost_text(comparison.total, us); },
+      table_of);
+  add_unexplained(page, diagnosis, table_of);
+  if (detail == Detail::all) {
+    add_all_groups(page, comparison, table_of);
+  } else {
+    add_moves(page, diagnosis, table_of);
+  }
+  add_startup(page, {{"A", comparison.a}, {"B", comparison.b}});
+  add_notes(page, warnings_of(report), losses_of(report));
+  add_footer(page, report.saved, diagnosis.findings);
+  return page.text();
+}
+
+}  // namespace perfdiff::report

@@ -1,0 +1,173 @@
+#include "cli/report/terminal_parts.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/report/units.h"
+
+namespace perfdiff::report {
+namespace {
+
+constexpr size_t rows_of_a_finding = 5;
+
+std::string joined_known(std::vector<std::string> parts, std::string_view joint) {
+  std::erase(parts, "");
+  return fmt::to_string(fmt::join(parts, joint));
+}
+
+// An attribute such as "3,3", as "3×3". Empty when it is absent.
+std::string sizes_text(const Op& op, const std::string& key) {
+  const auto found = op.attributes.find(key);
+  if (found == op.attributes.end()) return {};
+  std::string text;
+  for (const char letter : found->second) text += letter == ',' ? "×" : std::string(1, letter);
+  return text;
+}
+
+std::string kernel_text(const Op& op) {
+  if (op.kind == OpKind::conv && op.inputs.size() > 1 && op.inputs[1].shape.size() > 2) {
+    return fmt::to_string(fmt::join(std::span(op.inputs[1].shape).subspan(2), "×"));
+  }
+  return sizes_text(op, "kernel_shape");
+}
+
+std::string stride_text(const Op& op) {
+  std::string strides = sizes_text(op, "strides");
+  const std::string first = strides.substr(0, strides.find("×"));
+  if (strides == first + "×" + first) strides = first;
+  return strides.empty() || strides == "1" ? "" : "s" + strides;
+}
+
+std::string kind_text(const Op& op) {
+  const bool depthwise = op.kind == OpKind::conv && op.inputs.size() > 1 &&
+                         op.inputs[0].shape.size() > 1 && op.inputs[0].shape[1] > 1 &&
+                         sizes_text(op, "group") == std::to_string(op.inputs[0].shape[1]);
+  return depthwise ? "depthwise" : std::string(name_of(op.kind));
+}
+
+// The first input that is not a constant, less a batch axis of 1.
+std::string shape_text(const Op& op) {
+  const auto data =
+      std::ranges::find_if(op.inputs, [](const Operand& input) { return input.constant != true; });
+  if (data == op.inputs.end()) return {};
+  std::span<const int64_t> shape = data->shape;
+  if (shape.size() > 1 && shape.front() == 1) shape = shape.subspan(1);
+  return fmt::to_string(fmt::join(shape, "×"));
+}
+
+std::vector<std::string> phase_names(const std::vector<Side>& sides) {
+  std::vector<std::string> names;
+  for (const Side& side : sides) {
+    for (const Startup& startup : side.summary.startups) {
+      for (const PhaseTime& phase : startup.phases) {
+        if (std::ranges::find(names, phase.name) == names.end()) names.push_back(phase.name);
+      }
+    }
+  }
+  return names;
+}
+
+std::vector<Cell> startup_row(const std::string& side, const Startup& startup,
+                              const std::vector<std::string>& phases) {
+  std::vector<Cell> row = {{side, Tone::strong}, "", "", ""};
+  if (startup.kernel_cache_warm) row[1] = *startup.kernel_cache_warm ? "warm" : "cold";
+  if (startup.first_call_us) row[2] = time_text(*startup.first_call_us);
+  if (!startup.phases.empty()) row[3] = time_text(startup.setup_us);
+  for (const std::string& name : phases) {
+    const auto phase = std::ranges::find(startup.phases, name, &PhaseTime::name);
+    row.emplace_back(phase == startup.phases.end() ? "" : time_text(phase->us), Tone::faint);
+  }
+  return row;
+}
+
+}  // namespace
+
+std::string op_text(const Op& op) {
+  return joined_known({kind_text(op), kernel_text(op), stride_text(op), shape_text(op)}, " ");
+}
+
+std::string build_text(const Profile& profile) {
+  const Environment& environment = profile.environment;
+  return joined_known({profile.batch ? fmt::format("batch {}", *profile.batch) : "",
+                       environment.threads ? counted(*environment.threads, "thread") : "",
+                       joined_known({environment.runtime, environment.runtime_version}, " ")},
+                      ", ");
+}
+
+std::string host_text(const Profile& profile) {
+  return joined_known({profile.environment.cpu_model, profile.environment.instruction_set}, ", ");
+}
+
+void add_first_rows(Page& page, const TableOf& table_of, std::span<const int> indexes, size_t most,
+                    int indent) {
+  // One more row takes no more room than saying that there is one more.
+  const size_t shown = indexes.size() <= most + 1 ? indexes.size() : most;
+  page.table(table_of(indexes.first(shown)), indent);
+  if (shown < indexes.size()) {
+    page.paragraph({fmt::format("and {} more", indexes.size() - shown), Tone::faint}, indent);
+  }
+}
+
+void add_findings(Page& page, const std::vector<Finding>& findings,
+                  const std::function<std::string(double cost_us)>& cost_text,
+                  const TableOf& table_of) {
+  constexpr int indent = 3;
+  int number = 0;
+  for (const Finding& finding : findings) {
+    page.gap();
+    page.headline({{fmt::format("{}. {}", ++number, finding.rule), Tone::strong},
+                   {std::string(name_of(finding.status)), Tone::caution},
+                   cost_text(finding.cost_us)});
+    page.paragraph(finding.explanation, indent);
+    add_first_rows(page, table_of, finding.groups, rows_of_a_finding, indent + section_indent);
+    page.labelled({"Fix: ", Tone::good}, finding.fix, indent);
+  }
+}
+
+void add_startup(Page& page, const std::vector<Side>& sides) {
+  const std::vector<std::string> phases = phase_names(sides);
+  Table table{
+      {{"", Column::Kind::word}, {"cache", Column::Kind::word}, {"first call"}, {"set-up"}}};
+  for (const std::string& phase : phases) table.columns.push_back({phase});
+  for (const Side& side : sides) {
+    for (const Startup& startup : side.summary.startups) {
+      if (startup.first_call_us || !startup.phases.empty()) {
+        table.rows.push_back(startup_row(side.name, startup, phases));
+      }
+    }
+  }
+  if (table.rows.empty()) return;
+  page.gap();
+  page.headline(
+      {{"Start-up", Tone::strong}, {"once a process; not in the times above", Tone::faint}});
+  page.table(table, section_indent);
+}
+
+void add_notes(Page& page, const std::vector<std::string>& warnings,
+               const std::vector<std::string>& losses) {
+  page.gap();
+  for (const std::string& warning : warnings) page.labelled({"Warning: ", Tone::caution}, warning);
+  for (const std::string& loss : losses) {
+    page.labelled({"Not measured: ", Tone::faint}, {loss, Tone::faint});
+  }
+}
+
+void add_footer(Page& page, const std::optional<SavedRun>& saved,
+                const std::vector<Finding>& findings) {
+  page.gap();
+  if (saved) {
+    const std::string flag = saved->store == default_store ? "" : " and the same --db";
+    page.paragraph(
+        {fmt::format("Saved as run {0} in {1}. For every op: `perfdiff show {0} --all`{2}",
+                     saved->id, saved->store, flag),
+         Tone::faint});
+  }
+  if (!findings.empty()) {
+    page.paragraph(
+        {fmt::format("For more on this cause: `perfdiff explain {}`", findings.front().rule),
+         Tone::faint});
+  }
+}
+
+}  // namespace perfdiff::report

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/report/page.h"
+#include "cli/report/report.h"
+
+// What the terminal reports of one build and of two have in common.
+namespace perfdiff::report {
+
+constexpr int section_indent = 2;
+
+std::string op_text(const Op& op);               // "conv 3×3 s2 64×56×56"
+std::string build_text(const Profile& profile);  // "batch 1, 2 threads, bundled 0.1.0"
+std::string host_text(const Profile& profile);   // "AMD EPYC 7B13, AVX2"
+
+// The groups, or the ops, with these indexes.
+using TableOf = std::function<Table(std::span<const int> indexes)>;
+
+// The first `most` rows, and a line that counts the rest.
+void add_first_rows(Page& page, const TableOf& table_of, std::span<const int> indexes, size_t most,
+                    int indent);
+
+// `cost_text` words a finding's cost.
+void add_findings(Page& page, const std::vector<Finding>& findings,
+                  const std::function<std::string(double cost_us)>& cost_text,
+                  const TableOf& table_of);
+
+struct Side {
+  std::string name;  // "A", or empty for the only build
+  const Summary& summary;
+};
+
+void add_startup(Page& page, const std::vector<Side>& sides);
+void add_notes(Page& page, const std::vector<std::string>& warnings,
+               const std::vector<std::string>& losses);
+void add_footer(Page& page, const std::optional<SavedRun>& saved,
+                const std::vector<Finding>& findings);
+
+}  // namespace perfdiff::report

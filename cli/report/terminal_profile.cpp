@@ -1,0 +1,172 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "cli/report/terminal.h"
+#include "cli/report/terminal_parts.h"
+#include "cli/report/units.h"
+
+namespace perfdiff::report {
+namespace {
+
+constexpr size_t slowest_ops = 10;
+
+std::string giga_text(const std::optional<double>& per_second) {
+  return per_second.value_or(0) > 0 ? number_text(*per_second / 1e9) : "";
+}
+
+std::string roofline_text(const Roofline& roofline) {
+  std::string text = giga_text(roofline.flops_per_second) + " GFLOP/s";
+  if (roofline.bandwidths.empty()) return text;
+  return fmt::format("{}, and from {} GB/s in cache down to {} GB/s from memory", text,
+                     giga_text(roofline.bandwidths.front().bytes_per_second),
+                     giga_text(roofline.bandwidths.back().bytes_per_second));
+}
+
+void add_total(Page& page, const Profile& profile, const Summary& summary) {
+  std::string certainty = counted(summary.launches, "launch", "launches");
+  if (const auto& interval = summary.interval_us) {
+    certainty = time_range_text(interval->low, "to", interval->high) + ", " + certainty;
+  }
+  page.headline({{time_text(summary.us) + " per sample", Tone::strong},
+                 counted(std::ssize(profile.ops), "op"),
+                 {"(" + certainty + ")", Tone::faint}});
+  page.gap();
+  const Environment& environment = profile.environment;
+  page.definitions(
+      {{"Build", fmt::format("{}: {}", profile.label, build_text(profile))},
+       {"Host", host_text(profile)},
+       {"Roofline", environment.roofline ? roofline_text(*environment.roofline) : ""},
+       {"Memory",
+        summary.peak_memory_bytes ? bytes_text(*summary.peak_memory_bytes) + " at most" : ""}},
+      section_indent);
+}
+
+Table time_table(const ProfileReport& report, std::span<const int> indexes) {
+  Table table{{{"op", Column::Kind::name},
+               {"", Column::Kind::name},
+               {"time"},
+               {"share"},
+               {"GFLOP/s"},
+               {"GB/s"},
+               {"of roof"},
+               {"", Column::Kind::word}}};
+  for (const int index : indexes) {
+    const Op& op = report.profile.ops[index];
+    const OpSummary& summary = report.diagnosis.summary.ops[index];
+    std::vector<Cell>& row =
+        table.rows.emplace_back(std::vector<Cell>{op.name,
+                                                  {op_text(op), Tone::faint},
+                                                  time_text(summary.us),
+                                                  share_text(summary.share),
+                                                  giga_text(summary.flops_per_second),
+                                                  giga_text(summary.bytes_per_second)});
+    if (summary.roofline) {
+      row.emplace_back(share_text(summary.roofline->share));
+      row.emplace_back(std::string(name_of(summary.roofline->bound_by)), Tone::faint);
+    }
+  }
+  return table;
+}
+
+void add_choices(Page& page, const ProfileReport& report, std::span<const int> indexes) {
+  Table table{{{"op", Column::Kind::name},
+               {"implementation", Column::Kind::name},
+               {"from", Column::Kind::word},
+               {"schedule", Column::Kind::name}}};
+  for (const int index : indexes) {
+    const Choice& choice = report.diagnosis.summary.ops[index].choice;
+    if (choice.implementation.empty()) continue;
+    const Tone tone = choice.schedule_source == "fallback" ? Tone::caution : Tone::plain;
+    table.rows.push_back({report.profile.ops[index].name,
+                          choice.implementation,
+                          {choice.schedule_source, tone},
+                          choice.schedule});
+  }
+  if (table.rows.empty()) return;
+  page.heading("What ran");
+  page.table(table, section_indent);
+}
+
+// A counter that stayed at zero for every op gets no column.
+void add_counters(Page& page, const ProfileReport& report, std::span<const int> indexes) {
+  const std::vector<OpSummary>& ops = report.diagnosis.summary.ops;
+  Counters totals;
+  for (const OpSummary& op : ops) {
+    for (const auto& [name, count] : op.counters) totals[name] += count;
+  }
+  if (totals.empty()) return;
+
+  std::vector<std::string> sums;
+  Table table{{{"op", Column::Kind::name}}};
+  for (const auto& [name, total] : totals) {
+    sums.push_back(count_text(total) + " " + name);
+    if (total > 0) table.columns.push_back({name});
+  }
+  page.heading("Counters per call");
+  page.paragraph(fmt::format("In all: {}", fmt::join(sums, ", ")), section_indent);
+  for (const int index : indexes) {
+    const Counters& counters = ops[index].counters;
+    if (std::ranges::all_of(counters, [](const auto& entry) { return entry.second == 0; }))
+      continue;
+    std::vector<Cell>& row = table.rows.emplace_back(1, report.profile.ops[index].name);
+    for (const Column& column : std::span(table.columns).subspan(1)) {
+      const auto found = counters.find(column.heading);
+      row.emplace_back(found == counters.end() ? "" : count_text(found->second));
+    }
+  }
+  page.table(table, section_indent);
+}
+
+void add_ops(Page& page, const ProfileReport& report, Detail detail) {
+  const Summary& summary = report.diagnosis.summary;
+  std::vector<int> indexes(summary.ops.size());
+  std::iota(indexes.begin(), indexes.end(), 0);
+  if (detail == Detail::brief) {
+    std::ranges::stable_sort(indexes, std::greater(), [&](int op) { return summary.ops[op].us; });
+  }
+  const size_t count =
+      detail == Detail::all ? indexes.size() : std::min(indexes.size(), slowest_ops);
+  const std::span<const int> shown = std::span(indexes).first(count);
+
+  Table table = time_table(report, shown);
+  const auto add_rest = [&](const std::string& name, double us) {
+    table.rows.push_back({{name, Tone::faint},
+                          "",
+                          time_text(us),
+                          summary.us > 0 ? share_text(us / summary.us) : ""});
+  };
+  if (count < indexes.size()) {
+    double others_us = 0;
+    for (const int op : std::span(indexes).subspan(count)) others_us += summary.ops[op].us;
+    add_rest("(" + counted(indexes.size() - count, "other op") + ")", others_us);
+  }
+  add_rest("(between ops)", summary.unattributed_us);
+  page.heading(detail == Detail::all ? "Every op, in run order" : "Where the time goes");
+  page.table(table, section_indent);
+  add_choices(page, report, shown);
+  add_counters(page, report, shown);
+}
+
+}  // namespace
+
+std::string terminal_text(const ProfileReport& report, const Screen& screen, Detail detail) {
+  const Summary& summary = report.diagnosis.summary;
+  const auto cost_text = [&](double us) {
+    if (summary.us <= 0) return time_text(us);
+    return fmt::format("{}, {} of the time", time_text(us), share_text(us / summary.us));
+  };
+
+  Page page(screen);
+  add_total(page, report.profile, summary);
+  add_findings(page, report.diagnosis.findings, cost_text,
+               [&](std::span<const int> ops) { return time_table(report, ops); });
+  add_ops(page, report, detail);
+  add_startup(page, {{"", summary}});
+  add_notes(page, warnings_of(report), losses_of(report.profile));
+  add_footer(page, report.saved, report.diagnosis.findings);
+  return page.text();
+}
+
+}  // namespace perfdiff::report

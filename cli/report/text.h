@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+// UTF-8 text, measured in a terminal's columns.
+namespace perfdiff::report {
+
+// `text` with nothing that a terminal would act on. White space becomes a plain space. Other
+// control characters, marks that reorder text, and bytes that are not UTF-8 become U+FFFD.
+std::string printable(std::string_view text);
+
+// The rest make their text printable first.
+int width_of(std::string_view text);
+
+// Cuts out the middle. An op's name differs from its neighbours' mostly near the end, so more of
+// the end stays.
+std::string shortened(std::string_view text, int width);
+
+// Breaks at spaces, but not within `backticks` that fit a line, and within a word only if it must.
+std::vector<std::string> wrapped(std::string_view text, int width);
+
+}  // namespace perfdiff::report
