@@ -1,1 +1,227 @@
-#pragma once
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <csignal>
+
+#include "collector/measure/measure.h"
+#include "collector/measure/planning.h"
+#include "collector/measure/process.h"
+#include "collector/measure/remote_worker.h"
+#include "collector/probes/host.h"
+#include "collector/worker/inputs.h"
+#include "collector/worker/records.h"
+#include "collector/worker/server.h"
+#include "compiler_core/model/npy.h"
+#include "tests/collector/support.h"
+#include "tests/support/scratch_folder.h"
+
+namespace perfdiff::testing {
+namespace {
+
+using namespace ::testing;
+using model::DType;
+using model::Tensor;
+using Words = std::vector<std::string>;
+
+constexpr const char* small_conv = "zoo:conv2d(in=8, out=8, size=6, activation=relu)";
+constexpr const char* small_softmax = "zoo:softmax(rows=1, columns=2)";
+
+TEST(Records, AScopeComesFromTheNodesName) {
+  const std::map<std::string, std::string> scopes = {
+      {"/layer1/layer1.0/conv1/Conv", "layer1/layer1.0/conv1"},
+      {"/block/Conv_2", "block"},
+      {"model/block/Conv2D", "model/block/Conv2D"},
+      {"layer1.0.conv1", "layer1.0/conv1"},
+      {"features.3.Conv", "features.3"},
+      {"conv1", "conv1"},
+      {"/Conv", ""},
+      {"Conv_12", ""},
+      {"", ""},
+  };
+  for (const auto& [name, scope] : scopes) EXPECT_EQ(worker::scope_of({name, "Conv"}), scope);
+}
+
+TEST(Records, EveryOpHasAKind) {
+  using enum model::Op;
+  const auto kind = [](model::Op op) { return worker::op_of({.op = op}).kind; };
+  EXPECT_EQ(kind(transpose), OpKind::reorder);
+  EXPECT_EQ(kind(cast), OpKind::convert);
+  EXPECT_EQ(kind(relu), OpKind::elementwise);
+  EXPECT_EQ(kind(pad), OpKind::move);
+  for (int op = 0; op <= static_cast<int>(reduce_prod); ++op) {
+    EXPECT_NE(kind(static_cast<model::Op>(op)), OpKind::other) << op;
+  }
+}
+
+TEST(Records, KeepTheCompilersDecisions) {
+  const compiler::OpRecord record{.op = model::Op::conv,
+                                  .attributes = {{"pads", std::vector<int64_t>{1, 2}}},
+                                  .epilogue = {model::Op::add, model::Op::relu},
+                                  .inputs = {{"w", DType::f32, {4, 2}, "packed", true}},
+                                  .implementation = "direct",
+                                  .schedule = "plain",
+                                  .schedule_source = "fallback",
+                                  .schedule_reason = "policy.untuned = fallback",
+                                  .rejected = {{"depthwise", "it has one group"}}};
+  const Op op = worker::op_of(record);
+  EXPECT_THAT(op.attributes,
+              ElementsAre(Pair("epilogue", "add,relu"), Pair("op", "conv"), Pair("pads", "1,2")));
+  EXPECT_THAT(op.inputs, ElementsAre(FieldsAre(ElementsAre(4, 2), "f32", "packed", true)));
+  EXPECT_THAT(worker::choice_of(record),
+              FieldsAre("direct", "plain", "fallback", "policy.untuned = fallback",
+                        ElementsAre(FieldsAre("depthwise", "it has one group"))));
+}
+
+class Worker : public Test {
+ public:
+  Config config(const std::string& model, Words overrides = {}) const {
+    overrides.insert(overrides.end(),
+                     {"worker=" REAL_WORKER, "cache=" + (scratch.path() / "cache").string()});
+    return load_config(model, overrides);
+  }
+
+  // The override that gives the model's input these values.
+  std::string input(DType dtype, const model::Shape& shape, std::vector<double> values = {}) const {
+    values.resize(model::element_count(shape));
+    model::write_npy(scratch.path() / "x.npy", Tensor::of(dtype, shape, values));
+    return "input.input=" + (scratch.path() / "x.npy").string();
+  }
+
+  worker::ModelWithInputs load(const std::string& model, const Words& overrides) const {
+    return worker::load_model_with_inputs(config(model, overrides));
+  }
+
+  ScratchFolder scratch;
+};
+
+TEST_F(Worker, InputFilesSetTheBatchUnlessItIsGiven) {
+  const std::string three = input(DType::f32, {3, 1, 2});
+  EXPECT_EQ(load(small_softmax, {three}).model.batch, 3);
+  EXPECT_THAT(message_of([&] { load(small_softmax, {three, "batch=2"}); }),
+              has_all("`input.input`", "3x1x2", "2x1x2", "`batch`"));
+}
+
+TEST_F(Worker, InputsAreConvertedOnlyWhenThatIsHarmless) {
+  const auto first_value = [&](DType dtype, double value) {
+    return load(small_softmax, {input(dtype, {1, 1, 2}, {value})}).inputs[0].elements<float>()[0];
+  };
+  EXPECT_EQ(first_value(DType::f64, 0.1), 0.1F);
+  EXPECT_EQ(first_value(DType::u8, 255), 255);
+  EXPECT_THAT(message_of([&] { first_value(DType::i64, (1 << 24) + 1); }),
+              has_all("i64", "Save it as f32"));
+}
+
+TEST_F(Worker, AnInputThatDoesNotFitGetsItsFix) {
+  EXPECT_THAT(message_of([&] { load(small_conv, {input(DType::f32, {8, 6, 6})}); }),
+              HasSubstr("leading batch axis"));
+  EXPECT_THAT(message_of([&] { load(small_conv, {input(DType::f32, {1, 6, 6, 8})}); }),
+              HasSubstr("Transpose"));
+  const std::string misnamed = "input.pixels=" + (scratch.path() / "x.npy").string();
+  EXPECT_THAT(message_of([&] { load(small_conv, {misnamed}); }),
+              has_all("`input.pixels`", "Use `input.input`"));
+}
+
+TEST_F(Worker, MeasuresARealModel) {
+  const ProfilePair pair =
+      measure_pair(config(small_conv, {"batch=2"}),
+                   config(small_conv, {"fusion=off", "policy.untuned=fallback"}), {},
+                   [](const ProfilePair&) { return true; });
+  const Profile& a = pair.a;
+  EXPECT_EQ(a.batch, 2);
+  EXPECT_EQ(pair.b.batch, 1);
+  EXPECT_GT(pair.b.ops.size(), a.ops.size());
+  EXPECT_THAT(pair.b.launches[0].choices, Contains(Field(&Choice::schedule_source, "fallback")));
+  EXPECT_THAT(a.ops, Contains(AllOf(Field(&Op::kind, OpKind::conv), Field(&Op::scope, "conv"),
+                                    Field(&Op::sources, SizeIs(2)))));
+  EXPECT_THAT(a.environment.pinned_cores, ElementsAre(allowed_cores().back()));
+  EXPECT_GT(a.environment.roofline.value().flops_per_second, 0);
+  EXPECT_THAT(a.launches[0].counters,
+              AllOf(SizeIs(a.ops.size()), Each(Contains(Key("page-faults")))));
+  EXPECT_EQ(a.launches[0].kernel_cache_warm, false);
+  EXPECT_EQ(a.launches[1].kernel_cache_warm, true);
+  EXPECT_EQ(a.launches[0].setup.at(0).name, "load");
+
+  const Iteration& call = a.launches[2].iterations.back();
+  ASSERT_EQ(call.ops.size(), a.ops.size());
+  int64_t end_ns = call.span.start_ns;
+  for (const OpSample& sample : call.ops) {
+    EXPECT_GE(sample.span.start_ns, end_ns);
+    end_ns = sample.span.start_ns + sample.span.duration_ns;
+  }
+  EXPECT_LE(end_ns, call.span.start_ns + call.span.duration_ns);
+}
+
+TEST_F(Worker, ExecWritesTheOutputs) {
+  const std::string logits = input(DType::f64, {2, 1, 2}, {0, 0, 0, std::log(3)});
+  execute(config(small_softmax, {logits, "threads=2"}), 3, scratch.path() / "out/deep");
+  const Tensor output = model::read_npy(scratch.path() / "out/deep/0.npy");
+  const std::span<float> values = output.elements<float>();
+  EXPECT_THAT(std::vector(values.begin(), values.end()),
+              Pointwise(FloatNear(1e-5F), {0.5F, 0.5F, 0.25F, 0.75F}));
+}
+
+TEST_F(Worker, ItsComplaintsComeBackAsInputErrors) {
+  EXPECT_THAT(
+      message_of([&] { execute(config(small_conv, {"policy.tuned=x"}), 1, scratch.path()); }),
+      AllOf(StartsWith(small_conv), HasSubstr("policy.untuned")));
+}
+
+TEST_F(Worker, SaysWhatItCannotDoForALaterRelease) {
+  Config later = config(small_softmax);
+  later.keys["new_key"] = "1";
+  EXPECT_THAT(execute(later, 1, scratch.path()), ElementsAre(has_all("`new_key`", "ignored")));
+  EXPECT_THAT(RemoteWorker(later).ask_if_supported({.name = "tune"}).losses,
+              ElementsAre(Field(&Loss::what, "tune")));
+  later.keys["precision"] = "int8";
+  EXPECT_THAT(message_of([&] { execute(later, 1, scratch.path()); }),
+              HasSubstr("not in this release"));
+}
+
+TEST(Server, AnswersBadRequestsWithErrors) {
+  worker::Server server;
+  for (const char* line : {"", "[1]", R"({"request": "load"})", R"({"request": "describe"})"}) {
+    EXPECT_THAT(server.answer(line).error, Optional(Field(&protocol::Error::kind, "failure")));
+  }
+}
+
+// The launcher moves the worker out of the group that we kill, as ssh does, and reports its pid.
+TEST_F(Worker, ABusyWorkerBeyondReachEndsWithItsPipe) {
+  pid_t worker = 0;
+  {
+    Process process(
+        {"setsid", "--fork", "--wait", "sh", "-c", "echo $$; exec \"$0\"", REAL_WORKER});
+    Seconds patience{60};
+    worker = std::stoi(process.read_line(patience).value());
+    process.write(protocol::encode({.name = "load", .config = config(small_softmax).keys}));
+    process.write(protocol::encode({.name = "exec", .iterations = int64_t{1} << 60}));
+    while (!protocol::is_reply(process.read_line(patience).value())) continue;
+    EXPECT_FALSE(has_ended(worker));
+  }
+  const bool ended = eventually([&] { return has_ended(worker); });
+  EXPECT_TRUE(ended);
+  if (!ended) kill(worker, SIGKILL);
+}
+
+TEST_F(Worker, EachPoolThreadKeepsToItsOwnCore) {
+  const std::vector<int> cores = choose_cores(allowed_cores(), 2);
+  if (cores.size() < 2) GTEST_SKIP() << "needs two cores";
+  Process process({"sh", "-c", "echo $$; exec \"$0\"", REAL_WORKER});
+  Seconds patience{60};
+  const std::string worker = process.read_line(patience).value();
+  process.write(protocol::encode(
+      {.name = "load", .config = config(small_softmax, {"threads=2"}).keys, .cores = cores}));
+  while (!protocol::is_reply(process.read_line(patience).value())) continue;
+
+  std::vector<int> sole_cores;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/" + worker + "/task")) {
+    cpu_set_t set;
+    if (sched_getaffinity(std::stoi(thread.path().filename()), sizeof set, &set) != 0) continue;
+    for (const int core : cores) {
+      if (CPU_COUNT(&set) == 1 && CPU_ISSET(core, &set)) sole_cores.push_back(core);
+    }
+  }
+  EXPECT_THAT(sole_cores, UnorderedElementsAreArray(cores));
+}
+
+}  // namespace
+}  // namespace perfdiff::testing
