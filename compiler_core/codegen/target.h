@@ -16,6 +16,9 @@ struct Target {
   int64_t l2_bytes = 512 << 10;
 };
 
+// Works out the vector unit from the triple and the features.
+Target describe_target(std::string triple, std::string cpu, std::string features);
+
 Target host_target();
 
 }  // namespace perfdiff::compiler

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "compiler_core/loop/function.h"
+
+namespace llvm {
+class Function;
+class Module;
+}  // namespace llvm
+
+namespace perfdiff::compiler {
+
+// Adds `void symbol(void** buffers, int64_t first_task, int64_t end_task)` to the module.
+llvm::Function& emit_llvm(const loop::Function& function, const std::string& symbol,
+                          llvm::Module& module);
+
+}  // namespace perfdiff::compiler

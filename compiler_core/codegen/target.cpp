@@ -1,0 +1,47 @@
+#include "compiler_core/codegen/target.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/StringMap.h>
+#include <llvm/TargetParser/Host.h>
+#include <unistd.h>
+
+#include <set>
+
+namespace perfdiff::compiler {
+
+Target describe_target(std::string triple, std::string cpu, std::string features) {
+  Target target{std::move(triple), std::move(cpu), std::move(features)};
+  const auto has = [&](const std::string& feature) {
+    return (target.features + ",").find("+" + feature + ",") != std::string::npos;
+  };
+  const auto use = [&](const char* instruction_set, int64_t lanes, int64_t registers) {
+    target.instruction_set = instruction_set;
+    target.lanes = lanes;
+    target.vector_registers = registers;
+  };
+  if (target.triple.starts_with("aarch64")) {
+    use("NEON", 4, 32);
+  } else if (has("avx512f")) {
+    use("AVX-512", 16, 32);
+  } else if (has("avx")) {
+    use(has("avx2") ? "AVX2" : "AVX", 8, 16);
+  } else {
+    use(target.triple.starts_with("x86") ? "SSE" : "generic", 4, 16);
+  }
+  return target;
+}
+
+Target host_target() {
+  std::set<std::string> features;  // sorted, since they are part of the cache key
+  for (const auto& feature : llvm::sys::getHostCPUFeatures()) {
+    features.insert((feature.getValue() ? "+" : "-") + feature.getKey().str());
+  }
+  Target target = describe_target(llvm::sys::getProcessTriple(), llvm::sys::getHostCPUName().str(),
+                                  fmt::to_string(fmt::join(features, ",")));
+  if (const int64_t l2_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); l2_bytes > 0) {
+    target.l2_bytes = l2_bytes;
+  }
+  return target;
+}
+
+}  // namespace perfdiff::compiler

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "compiler_core/model/tensor.h"
+
+namespace perfdiff::loop {
+
+using model::DType;
+
+// Any number of lanes is legal on any target: LLVM splits a wide vector over several registers
+// and touches no memory past the end of a narrow one. So loop tails need no masks.
+struct Type {
+  DType dtype = DType::i64;
+  int64_t lanes = 1;
+
+  bool is_float() const { return dtype == DType::f32 || dtype == DType::f64; }
+  bool operator==(const Type&) const = default;
+};
+
+enum class ExprKind {
+  integer,
+  real,
+  variable,
+  load,          // (index)
+  broadcast,     // (scalar)
+  resize_lanes,  // (vector, scalar for the new lanes)
+  cast,
+  reinterpret,
+  add,
+  sub,
+  mul,
+  div,  // integers round toward zero
+  rem,
+  min,  // min and max pass on a NaN in their first operand
+  max,
+  shift_left,
+  bit_and,
+  bit_or,
+  bit_xor,
+  less,
+  less_or_equal,
+  equal,
+  select,
+  multiply_add,
+  abs,
+  sqrt,
+  floor,
+  ceil,
+  round,  // to even
+  log,
+  sin,
+  cos,
+  pow,
+  sum_of_lanes,
+  product_of_lanes,
+  min_of_lanes,
+  max_of_lanes,
+};
+
+struct ExprNode;
+
+// An immutable tree. A subtree that is used twice is computed twice: name it with Builder::let.
+// In every operation, a literal takes the other operand's type and a scalar is broadcast.
+class Expr {
+ public:
+  template <std::integral Integer>
+  Expr(Integer value) : Expr(index_literal(value)) {}
+  Expr(float value);
+  explicit Expr(ExprNode node);
+
+  const ExprNode* operator->() const { return node_.get(); }
+  std::optional<int64_t> as_integer() const;
+
+ private:
+  static Expr index_literal(int64_t value);
+
+  std::shared_ptr<const ExprNode> node_;
+};
+
+struct ExprNode {
+  ExprKind kind = ExprKind::integer;
+  Type type;
+  std::vector<Expr> operands;
+  int64_t integer = 0;
+  double real = 0;
+  int id = -1;              // of the variable, or of a load's buffer
+  int64_t lane_stride = 1;  // elements between a load's lanes
+};
+
+struct Buffer {
+  int id = -1;
+  DType dtype = DType::f32;
+};
+
+Expr literal(DType dtype, double value);
+Expr integer_literal(DType dtype, int64_t value);
+Expr load(Buffer buffer, const Expr& index, int64_t lanes = 1, int64_t lane_stride = 1);
+Expr broadcast(const Expr& value, int64_t lanes);
+Expr resize_lanes(const Expr& value, int64_t lanes, const Expr& fill);
+Expr cast(DType dtype, const Expr& value);
+Expr reinterpret(DType dtype, const Expr& value);
+Expr select(const Expr& condition, const Expr& if_true, const Expr& if_false);
+Expr multiply_add(const Expr& left, const Expr& right, const Expr& addend);
+Expr unary(ExprKind kind, const Expr& operand);
+Expr binary(ExprKind kind, const Expr& left, const Expr& right);
+
+inline Expr operator+(const Expr& a, const Expr& b) { return binary(ExprKind::add, a, b); }
+inline Expr operator-(const Expr& a, const Expr& b) { return binary(ExprKind::sub, a, b); }
+inline Expr operator*(const Expr& a, const Expr& b) { return binary(ExprKind::mul, a, b); }
+inline Expr operator/(const Expr& a, const Expr& b) { return binary(ExprKind::div, a, b); }
+inline Expr operator%(const Expr& a, const Expr& b) { return binary(ExprKind::rem, a, b); }
+inline Expr operator&(const Expr& a, const Expr& b) { return binary(ExprKind::bit_and, a, b); }
+inline Expr operator<(const Expr& a, const Expr& b) { return binary(ExprKind::less, a, b); }
+inline Expr equal(const Expr& a, const Expr& b) { return binary(ExprKind::equal, a, b); }
+inline Expr min(const Expr& a, const Expr& b) { return binary(ExprKind::min, a, b); }
+inline Expr max(const Expr& a, const Expr& b) { return binary(ExprKind::max, a, b); }
+inline Expr clamp(const Expr& x, const Expr& low, const Expr& high) {
+  return min(max(x, low), high);
+}
+
+}  // namespace perfdiff::loop
