@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "compiler_core/kernels/implementation.h"
+
+// What the implementations of convolution share.
+namespace perfdiff::compiler {
+
+inline bool is_convolution(model::Op op) { return op == model::Op::conv; }
+
+// The bias, if there is one, spread over the output.
+inline std::optional<View> bias_of(const OpSite& site) {
+  if (site.node().inputs.size() < 3) return std::nullopt;
+  Shape by_channel(site.output().rank() - 1, 1);
+  by_channel.front() = site.output().shape[1];
+  return broadcast_to(reshaped(site.input(2), by_channel).value(), site.output().shape);
+}
+
+}  // namespace perfdiff::compiler

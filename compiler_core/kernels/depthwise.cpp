@@ -1,0 +1,161 @@
+// Convolution with one filter a channel. A tile is a few pixels of one row by a vector of channels.
+// It does too little arithmetic to pay for a padded copy, so tiles at a row's ends get their own
+// code, which leaves out the taps that fall in the padding.
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "compiler_core/kernels/convolution.h"
+#include "compiler_core/kernels/window.h"
+#include "compiler_core/kernels/writer.h"
+
+namespace perfdiff::compiler {
+namespace {
+
+// The code grows with the taps along a row, and with the number of tiles that touch padding.
+constexpr int64_t most_taps_per_row = 31;
+constexpr int64_t widest_padding = 64;
+constexpr int64_t most_pixels = 8;
+
+std::optional<std::string> depthwise_objection(const OpSite& site) {
+  const int64_t groups = site.node().integer("group");
+  if (groups != site.input(0).shape[1] || groups != site.output().shape[1]) {
+    return fmt::format("it needs one filter a channel, not {} channels to {} in {} group{}",
+                       site.input(0).shape[1], site.output().shape[1], groups,
+                       groups == 1 ? "" : "s");
+  }
+  const WindowAxis row = window_of(site).back();
+  if (row.taps > most_taps_per_row) {
+    return fmt::format("the kernel is {} wide, over its limit of {}", row.taps, most_taps_per_row);
+  }
+  if (const int64_t pad = std::max(row.pad_before, row.pad_after); pad > widest_padding) {
+    return fmt::format("the padding is {} wide, over its limit of {}", pad, widest_padding);
+  }
+  return std::nullopt;
+}
+
+Schedule depthwise_heuristic(const OpSite& site) {
+  const WindowAxis row = window_of(site).back();
+  const int64_t spare_registers = site.target.vector_registers - row.taps - 2;
+  const int64_t pixels = std::clamp<int64_t>(spare_registers, most_pixels / 2, most_pixels);
+  return {.vectors = 1, .rows = divide_up(row.output_size, divide_up(row.output_size, pixels))};
+}
+
+class DepthwiseWriter {
+ public:
+  DepthwiseWriter(const KernelWriter& writer, StageBuilder& builder, View packed)
+      : writer_(writer),
+        builder_(builder),
+        window_(window_of(writer.site())),
+        row_(window_.back()),
+        packed_(std::move(packed)) {}
+
+  void write_row(const Point& start) {
+    const int64_t pixels = writer_.schedule().rows;
+    const int64_t tiles = divide_up(row_.output_size, pixels);
+    const auto is_plain = [&](int64_t tile) {
+      const int64_t end = (tile + 1) * pixels;
+      return end <= row_.output_size && in_input(tile * pixels, 0) &&
+             in_input(end - 1, row_.taps - 1);
+    };
+    for (int64_t tile = 0; tile < tiles;) {
+      const int64_t first = tile++;
+      while (is_plain(first) && is_plain(tile)) ++tile;
+      const int64_t count = std::min(pixels, row_.output_size - first * pixels);
+      builder_.loop("tile", first, tile, [&](const Expr& index) {
+        const Point at = start.with(row_.axis, builder_.let("pixel", index * pixels));
+        sweep_channels(at, [&](const Point& point) { write_tile(point, first * pixels, count); });
+      });
+    }
+  }
+
+ private:
+  bool in_input(int64_t pixel, int64_t tap) const {
+    const int64_t index = pixel * row_.stride - row_.pad_before + tap * row_.dilation;
+    return index >= 0 && index < row_.input_size;
+  }
+
+  void sweep_channels(const Point& start, const PointBody& body) {
+    sweep(builder_, start, {{1}}, writer_.width(), body);
+  }
+
+  // `like_pixel` starts a tile that meets the padding just as this one does.
+  void write_tile(const Point& point, int64_t like_pixel, int64_t count) {
+    const std::optional<View> bias = bias_of(writer_.site());
+    const Expr start = builder_.let(
+        "bias", bias ? builder_.read("bias", *bias, point) : loop::broadcast(0.0F, point.lanes));
+    std::vector<Expr> sums;
+    for (int64_t pixel = 0; pixel < count; ++pixel) sums.push_back(builder_.variable("sum", start));
+
+    for_each_tap(builder_, std::span(window_).first(window_.size() - 1), point,
+                 [&](const Point& source, const Expr& tap_row) {
+                   accumulate_row(source, tap_row, like_pixel, sums);
+                 });
+    for (int64_t pixel = 0; pixel < count; ++pixel) {
+      writer_.finish(builder_, point.with(row_.axis, point.index(row_.axis) + pixel), sums[pixel]);
+    }
+  }
+
+  // Loads each input vector of the row once, and adds it to every sum that needs it.
+  void accumulate_row(const Point& source, const Expr& tap_row, int64_t like_pixel,
+                      const std::vector<Expr>& sums) {
+    std::vector<Expr> weights;
+    std::map<int64_t, std::vector<std::pair<int64_t, int64_t>>> uses;  // (pixel, tap) by column
+    for (int64_t tap = 0; tap < row_.taps; ++tap) {
+      const Expr index = (tap_row * row_.taps + tap) * packed_.shape[0] + source.index(1);
+      weights.push_back(
+          builder_.let("weight", load(builder_.bind("weights", packed_), index, source.lanes)));
+      for (int64_t pixel = 0; pixel < std::ssize(sums); ++pixel) {
+        if (!in_input(like_pixel + pixel, tap)) continue;
+        uses[pixel * row_.stride + tap * row_.dilation].emplace_back(pixel, tap);
+      }
+    }
+    const View& input = writer_.site().input(0);
+    const Point first =
+        source.with(row_.axis, source.index(row_.axis) * row_.stride - row_.pad_before);
+    for (const auto& [column, users] : uses) {
+      const Expr value = builder_.let(
+          "value", builder_.read("input", input, first, column * input.strides[row_.axis]));
+      for (const auto& [pixel, tap] : users) {
+        builder_.assign(sums[pixel], multiply_add(value, weights[tap], sums[pixel]));
+      }
+    }
+  }
+
+  const KernelWriter& writer_;
+  StageBuilder& builder_;
+  std::vector<WindowAxis> window_;
+  WindowAxis row_;
+  View packed_;
+};
+
+void write_depthwise(KernelWriter& writer) {
+  const OpSite& site = writer.site();
+  const View& weights = site.input(1);
+  const View& output = site.output();
+  Axes channels_innermost = axes_between(1, weights.rank());
+  channels_innermost.push_back(0);
+  const View packed = writer.room_for(weights, weights.shape, channels_innermost);
+  writer.add_copy("pack", weights, packed);
+
+  Axes row_axes = axes_between(1, output.rank() - 1);
+  row_axes.front() = 0;
+  const int64_t work = output.size() * tap_count(window_of(site));
+  writer.add_stage("depthwise", output, work, [&](StageBuilder& builder) {
+    DepthwiseWriter rows(writer, builder, packed);
+    parallel_points(builder, output.shape, merge_axes(output.shape, row_axes, {}, row_axes),
+                    [&](const Point& start) { rows.write_row(start); });
+  });
+}
+
+}  // namespace
+
+const Implementation depthwise_convolution = {.name = "depthwise",
+                                              .priority = 20,
+                                              .handles = is_convolution,
+                                              .objection = depthwise_objection,
+                                              .heuristic = depthwise_heuristic,
+                                              .write = write_depthwise};
+
+}  // namespace perfdiff::compiler

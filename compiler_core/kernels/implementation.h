@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compiler_core/codegen/target.h"
+#include "compiler_core/passes/program.h"
+
+namespace perfdiff::compiler {
+
+// One op of a program, as an implementation sees it.
+struct OpSite {
+  const Program& program;
+  const FusedOp& op;
+  const Target& target;
+
+  const model::Node& node() const { return op.anchor; }
+  const View& input(size_t index) const { return program.views[op.anchor.inputs[index]]; }
+  const View& output() const { return program.views[op.output()]; }
+};
+
+// How to compute, apart from what. It counts in vectors, so it suits any vector width. As
+// constructed it is the fallback: one scalar at a time.
+struct Schedule {
+  int64_t vectors = 0;    // across a register tile; 0 for scalars
+  int64_t rows = 1;       // down a register tile: output pixels, or rows of a product
+  int64_t block = 1;      // tiles that run on one panel of weights before the next panel
+  int64_t unroll = 1;     // of the innermost sum
+  bool prefetch = false;  // the next panel of weights
+
+  int64_t lanes(const Target& target) const { return vectors == 0 ? 1 : target.lanes; }
+  int64_t width(const Target& target) const { return vectors == 0 ? 1 : vectors * target.lanes; }
+};
+
+class KernelWriter;
+
+struct Implementation {
+  std::string_view name;
+  int priority = 0;  // the highest that has no objection runs
+  bool (*handles)(model::Op op) = nullptr;
+  std::optional<std::string> (*objection)(const OpSite& site) = nullptr;  // its guard, if any
+  Schedule (*heuristic)(const OpSite& site) = nullptr;
+  void (*write)(KernelWriter& writer) = nullptr;
+};
+
+// The heuristic of an op that has only a width to choose.
+template <int64_t Vectors>
+Schedule fixed_width(const OpSite& /*site*/) {
+  return {.vectors = Vectors};
+}
+
+extern const Implementation direct_convolution;
+extern const Implementation depthwise_convolution;
+extern const Implementation gemm;
+extern const Implementation pooling;
+extern const Implementation reduction;
+extern const Implementation softmax;
+extern const Implementation layer_norm;
+extern const Implementation elementwise;
+extern const Implementation copying;
+extern const Implementation gathering;
+extern const Implementation padding;
+extern const Implementation resizing;
+
+constexpr int64_t divide_up(int64_t dividend, int64_t divisor) {
+  return (dividend + divisor - 1) / divisor;
+}
+
+}  // namespace perfdiff::compiler

@@ -1,0 +1,64 @@
+#include "compiler_core/kernels/pad.h"
+
+namespace perfdiff::compiler {
+namespace {
+
+Map padding_map(const View& input, const View& output) {
+  Map map{"pad", output, {input}};
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    if (input.shape[axis] != output.shape[axis]) map.indexed_axes.push_back(axis);
+  }
+  return map;
+}
+
+Expr modulo(const Expr& index, int64_t period) { return (index % period + period) % period; }
+
+// The place in [0, size) that stands for `index`, which may lie outside.
+Expr source_index(const std::string& mode, const Expr& index, int64_t size) {
+  if (mode == "wrap") return modulo(index, size);
+  if (mode != "reflect" || size == 1) return clamp(index, 0, size - 1);
+  const int64_t period = 2 * (size - 1);
+  return min(modulo(index, period), period - modulo(index, period));
+}
+
+Expr read_padded(StageBuilder& builder, const Map& map, const Point& point, const Shape& before,
+                 const std::string& mode, const Expr& filler) {
+  const View& input = map.inputs.front();
+  if (input.size() == 0) return filler;
+  Point source = point;
+  Expr inside = loop::integer_literal(DType::boolean, 1);
+  for (const int axis : map.indexed_axes) {
+    const Expr wanted = builder.let("wanted", point.index(axis) - before[axis]);
+    source = source.with(axis, builder.let("i", source_index(mode, wanted, input.shape[axis])));
+    inside = inside & equal(source.index(axis), wanted);
+  }
+  const Expr value = builder.read("input", input, source);
+  return mode == "constant" ? select(inside, value, filler) : value;
+}
+
+void write_pad(KernelWriter& writer) {
+  const OpSite& site = writer.site();
+  const model::Node& node = site.node();
+  const Map map = padding_map(site.input(0), site.output());
+  writer.add_final_map(map, [&](StageBuilder& builder, const Point& point) {
+    return read_padded(builder, map, point, node.integers("pads"), node.text("mode"),
+                       writer.read_operand(builder, node.inputs[1], point));
+  });
+}
+
+}  // namespace
+
+void add_zero_padding(KernelWriter& writer, const View& input, const View& output,
+                      const Shape& before) {
+  const Map map = padding_map(input, output);
+  writer.add_map(map, [&](StageBuilder& builder, const Point& point) {
+    return read_padded(builder, map, point, before, "constant", 0.0F);
+  });
+}
+
+const Implementation padding = {.name = "pad",
+                                .handles = [](model::Op op) { return op == model::Op::pad; },
+                                .heuristic = fixed_width<2>,
+                                .write = write_pad};
+
+}  // namespace perfdiff::compiler

@@ -1,0 +1,90 @@
+#include "compiler_core/kernels/scalar_ops.h"
+
+#include <stdexcept>
+
+#include "compiler_core/loop/math.h"
+
+namespace perfdiff::compiler {
+namespace {
+
+using loop::Expr;
+using loop::ExprKind;
+using model::DType;
+using model::Op;
+
+Expr negate(const Expr& x) { return x * -1; }
+
+Expr divide(const Expr& dividend, const Expr& divisor) {
+  if (divisor->type.is_float()) return dividend / divisor;
+  // Dividing integers by 0, or the lowest by -1, would stop the process.
+  const Expr by_zero = equal(divisor, 0);
+  if (divisor->type.dtype == DType::u8) return select(by_zero, 0, dividend / max(divisor, 1));
+  const Expr by_minus_one = equal(divisor, -1);
+  const Expr safe = select(binary(ExprKind::bit_or, by_zero, by_minus_one), 1, divisor);
+  return select(by_zero, 0, select(by_minus_one, negate(dividend), dividend / safe));
+}
+
+Expr power(const Expr& base, const Expr& exponent) {
+  if (!base->type.is_float()) {
+    const Expr exact = binary(ExprKind::pow, cast(DType::f64, base), cast(DType::f64, exponent));
+    return cast(base->type.dtype, exact);
+  }
+  // LLVM turns the other easy exponents into arithmetic, but not this one, which GELU uses.
+  if (exponent->kind == ExprKind::real && exponent->real == 3) return base * base * base;
+  return binary(ExprKind::pow, base, exponent);
+}
+
+// An integer is already whole.
+Expr rounded(ExprKind kind, const Expr& x) { return x->type.is_float() ? unary(kind, x) : x; }
+
+}  // namespace
+
+Expr scalar_op(loop::Builder& builder, const model::Node& node, const std::vector<Expr>& operands,
+               DType result_type) {
+  const Expr& x = operands.front();
+  const Expr& y = operands.back();
+  const Expr zero = loop::literal(x->type.dtype, 0);
+  switch (node.op) {
+    case Op::abs:
+      return x->type.is_float() ? unary(ExprKind::abs, x) : select(x < zero, negate(x), x);
+    case Op::ceil: return rounded(ExprKind::ceil, x);
+    case Op::cos: return unary(ExprKind::cos, x);
+    case Op::elu: return select(x < zero, (exp(builder, x) - 1.0F) * node.real("alpha"), x);
+    case Op::erf: return erf(builder, x);
+    case Op::exp: return exp(builder, x);
+    case Op::floor: return rounded(ExprKind::floor, x);
+    case Op::hard_sigmoid:
+      return clamp(multiply_add(x, node.real("alpha"), node.real("beta")), 0.0F, 1.0F);
+    case Op::leaky_relu: return select(x < zero, x * node.real("alpha"), x);
+    case Op::log: return unary(ExprKind::log, x);
+    case Op::logical_not: return binary(ExprKind::bit_xor, x, 1);
+    case Op::neg: return negate(x);
+    case Op::relu: return max(x, zero);
+    case Op::round: return rounded(ExprKind::round, x);
+    case Op::sigmoid: return sigmoid(builder, x);
+    case Op::sign: return select(zero < x, 1, select(x < zero, -1, x));
+    case Op::sin: return unary(ExprKind::sin, x);
+    case Op::softplus: return softplus(builder, x);
+    case Op::sqrt: return unary(ExprKind::sqrt, x);
+    case Op::tanh: return tanh(builder, x);
+    case Op::cast: return cast(result_type, x);
+    case Op::add: return x + y;
+    case Op::sub: return x - y;
+    case Op::mul: return x * y;
+    case Op::div: return divide(x, y);
+    case Op::pow: return power(x, y);
+    case Op::max: return max(x, y);
+    case Op::min: return min(x, y);
+    case Op::prelu: return select(x < zero, x * y, x);
+    case Op::equal: return equal(x, y);
+    case Op::less: return x < y;
+    case Op::less_or_equal: return binary(ExprKind::less_or_equal, x, y);
+    case Op::logical_and: return x & y;
+    case Op::logical_or: return binary(ExprKind::bit_or, x, y);
+    case Op::logical_xor: return binary(ExprKind::bit_xor, x, y);
+    case Op::where: return select(x, operands[1], y);
+    default: throw std::logic_error("not an elementwise op");
+  }
+}
+
+}  // namespace perfdiff::compiler

@@ -1,0 +1,51 @@
+#include "compiler_core/kernels/fold.h"
+#include "compiler_core/kernels/writer.h"
+#include "compiler_core/loop/math.h"
+
+namespace perfdiff::compiler {
+namespace {
+
+using model::Op;
+
+constexpr int64_t work_per_element = 16;
+
+void write_softmax(KernelWriter& writer) {
+  const OpSite& site = writer.site();
+  const View& input = site.input(0);
+  const View& output = site.output();
+  const bool is_log = site.node().op == Op::log_softmax;
+  const FoldAxes axes =
+      split_axes(input, {static_cast<int>(site.node().integer("axis"))}, {output});
+
+  writer.add_stage("softmax", output, output.size() * work_per_element, [&](StageBuilder& builder) {
+    parallel_points(builder, input.shape, axes.kept, [&](const Point& row) {
+      const auto read = [&](const Point& at) { return builder.read("input", input, at); };
+      const auto fold = [&](const Fold& kind, const Term& term) {
+        return fold_over(builder, kind, row, axes.folded, writer.width(), term);
+      };
+      const Expr largest = fold(max_fold, read);
+      const Expr total = fold(sum_fold, [&](const Point& at) {
+        Expr power = builder.let("power", exp(builder, read(at) - largest));
+        if (!is_log) builder.write("output", output, at, power);
+        return power;
+      });
+      const Expr norm =
+          builder.let("norm", is_log ? unary(loop::ExprKind::log, total) : 1.0F / total);
+      sweep(builder, row, axes.folded, writer.width(), [&](const Point& at) {
+        builder.write(
+            "output", output, at,
+            is_log ? read(at) - largest - norm : builder.read("output", output, at) * norm);
+      });
+    });
+  });
+}
+
+}  // namespace
+
+const Implementation softmax = {
+    .name = "softmax",
+    .handles = [](Op op) { return op == Op::softmax || op == Op::log_softmax; },
+    .heuristic = fixed_width<2>,
+    .write = write_softmax};
+
+}  // namespace perfdiff::compiler

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler_core/kernels/point.h"
+#include "compiler_core/loop/builder.h"
+
+namespace perfdiff::compiler {
+
+// A view's offset goes in the pointer, not in the code, so that equal layers share a kernel.
+struct Argument {
+  int storage = -1;
+  int64_t byte_offset = 0;
+
+  bool operator==(const Argument&) const = default;
+};
+
+// One function of an op. Threads finish a stage before any starts the next.
+struct Stage {
+  loop::Function function;
+  std::vector<Argument> arguments;  // by buffer
+  int64_t work = 0;                 // roughly, in loads, stores and multiply-adds of one element
+  bool packs_constants = false;     // so it runs once, before the first call
+};
+
+// A loop::Builder that reads and writes views.
+class StageBuilder : public loop::Builder {
+ public:
+  using Builder::Builder;
+
+  loop::Buffer bind(const std::string& name, const View& view);
+  Expr read(const std::string& name, const View& view, const Point& point, const Expr& shift = 0);
+  void write(const std::string& name, const View& view, const Point& point, const Expr& value);
+
+  Stage finish(int64_t work) &&;
+
+ private:
+  std::vector<Argument> arguments_;
+  std::vector<loop::Buffer> buffers_;
+};
+
+}  // namespace perfdiff::compiler

@@ -1,0 +1,110 @@
+#include "compiler_core/kernels/writer.h"
+
+#include <algorithm>
+#include <map>
+
+#include "compiler_core/kernels/scalar_ops.h"
+
+namespace perfdiff::compiler {
+namespace {
+
+Expr literal_at(const model::Tensor& tensor, int64_t index) {
+  return model::with_element_type(tensor.dtype(), [&]<typename Element>(Element) {
+    const Element value = tensor.elements<Element>()[index];
+    if constexpr (std::is_floating_point_v<Element>) {
+      return loop::literal(tensor.dtype(), value);
+    } else {
+      return loop::integer_literal(tensor.dtype(), value);
+    }
+  });
+}
+
+}  // namespace
+
+KernelWriter::KernelWriter(Program& program, const FusedOp& op, const Target& target,
+                           Schedule schedule)
+    : program_(program), site_{program, op, target}, schedule_(schedule) {}
+
+View KernelWriter::room_for(const View& source, const Shape& shape, const Axes& order) {
+  const StorageKind kind =
+      program_.is_constant(source) ? StorageKind::packed : StorageKind::temporary;
+  return add_storage(program_, kind, source.dtype, shape, order);
+}
+
+View KernelWriter::table(model::Tensor content) {
+  return add_constant_storage(program_, std::move(content));
+}
+
+void KernelWriter::add_stage(const std::string& name, const View& written, int64_t work,
+                             const std::function<void(StageBuilder&)>& body) {
+  if (written.size() == 0) return;
+  StageBuilder builder(name);
+  body(builder);
+  stages_.push_back(std::move(builder).finish(work));
+  stages_.back().packs_constants = program_.storages[written.storage].kind == StorageKind::packed;
+}
+
+void KernelWriter::add_map(const Map& map, const ValueAt& value_at) {
+  std::vector<View> views = map.inputs;
+  views.push_back(map.output);
+  const std::vector<Axes> runs =
+      merge_axes(map.output.shape, memory_order(map.output), views, map.indexed_axes);
+  const bool scalar = runs.empty() || std::ranges::count(map.indexed_axes, runs.back().back()) > 0;
+  const int64_t work = map.output.size() * (map.work_per_element + std::ssize(views));
+  add_stage(map.name, map.output, work, [&](StageBuilder& builder) {
+    parallel_sweep(builder, map.output.shape, runs, scalar ? 1 : width(), [&](const Point& point) {
+      builder.write("output", map.output, point, value_at(builder, point));
+    });
+  });
+}
+
+void KernelWriter::add_copy(const std::string& name, const View& from, const View& to) {
+  add_map({name, to, {from}},
+          [&](StageBuilder& builder, const Point& at) { return builder.read("input", from, at); });
+}
+
+void KernelWriter::add_final_map(Map map, const ValueAt& value_at) {
+  map.inputs = with_final_views(std::move(map.inputs));
+  add_map(map, [&](StageBuilder& builder, const Point& point) {
+    return apply_epilogue(builder, point, value_at(builder, point));
+  });
+}
+
+Expr KernelWriter::read_operand(StageBuilder& builder, model::ValueId value,
+                                const Point& point) const {
+  const View& view = program_.views[value];
+  if (program_.is_constant(view) && view.size() == 1) {
+    return literal_at(*program_.storages[view.storage].content, view.offset);
+  }
+  return builder.let("operand",
+                     builder.read("operand", broadcast_to(view, site_.output().shape), point));
+}
+
+std::vector<View> KernelWriter::with_final_views(std::vector<View> views) const {
+  views.push_back(site_.output());
+  for (const model::ValueId input : epilogue_inputs(site_.op)) {
+    views.push_back(broadcast_to(program_.views[input], site_.output().shape));
+  }
+  return views;
+}
+
+Expr KernelWriter::apply_epilogue(StageBuilder& builder, const Point& point,
+                                  const Expr& result) const {
+  std::map<model::ValueId, Expr> known = {{site_.node().output, builder.let("result", result)}};
+  for (const model::Node& node : site_.op.epilogue) {
+    std::vector<Expr> operands;
+    for (const model::ValueId input : node.inputs) {
+      if (!known.contains(input)) known.emplace(input, read_operand(builder, input, point));
+      operands.push_back(known.at(input));
+    }
+    const Expr value = scalar_op(builder, node, operands, program_.values[node.output].dtype);
+    known.emplace(node.output, builder.let(std::string(name_of(node.op)), value));
+  }
+  return known.at(site_.op.output());
+}
+
+void KernelWriter::finish(StageBuilder& builder, const Point& point, const Expr& result) const {
+  builder.write("output", site_.output(), point, apply_epilogue(builder, point, result));
+}
+
+}  // namespace perfdiff::compiler
