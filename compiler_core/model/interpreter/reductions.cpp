@@ -33,13 +33,15 @@ Op combining_op(Op reduction) {
   }
 }
 
-double identity_of(Op combining) {
-  switch (combining) {
-    case Op::max: return -std::numeric_limits<double>::infinity();
-    case Op::min: return std::numeric_limits<double>::infinity();
-    case Op::mul: return 1;
-    default: return 0;
-  }
+template <typename Number>
+Number identity_of(Op combining, DType dtype) {
+  if (combining == Op::add || combining == Op::mul) return combining == Op::add ? 0 : 1;
+  return with_element_type(dtype, [&]<typename Element>(Element) {
+    using Limits = std::numeric_limits<Element>;
+    const auto infinity = static_cast<Number>(Limits::infinity());
+    if (Limits::has_infinity) return combining == Op::max ? -infinity : infinity;
+    return static_cast<Number>(combining == Op::max ? Limits::lowest() : Limits::max());
+  });
 }
 
 template <typename Number, typename Combine>
@@ -49,7 +51,7 @@ Tensor reduce_as(const Call& call, DType dtype, Combine combine) {
   const std::span input = data.elements<Number>();
   const std::span totals = result.elements<Number>();
   const Op op = combining_op(call.node.op);
-  std::ranges::fill(totals, element_cast<Number>(identity_of(op)));
+  std::ranges::fill(totals, identity_of<Number>(op, call.result.dtype));
 
   const Shape strides = broadcast_strides(result.shape(), result.shape().size());
   for_each_index(data.shape(), [&](const Shape& index, int64_t offset) {

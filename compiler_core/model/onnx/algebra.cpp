@@ -60,6 +60,10 @@ void check_broadcasts_to(Operand x, const Shape& shape) {
   malformed("shape {} does not broadcast to {}", shape_text(x.shape()), shape_text(shape));
 }
 
+Operand integer_vector(Builder& builder, const Integers& values) {
+  return builder.constant(Tensor::of(DType::i64, {std::ssize(values)}, values));
+}
+
 Operand scalar_like(Operand x, double value) {
   const Tensor scalar(x.dtype(), {});
   Elements(scalar).set(0, value);

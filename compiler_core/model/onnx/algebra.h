@@ -13,6 +13,7 @@ void check_rank_at_least(Operand x, int64_t rank);
 void check_has_shape(Operand x, const Shape& shape, std::string_view role);
 void check_broadcasts_to(Operand x, const Shape& shape);
 
+Operand integer_vector(Builder& builder, const Integers& values);
 Operand scalar_like(Operand x, double value);
 Operand as_scalar(Operand x);  // from any shape of one element
 

@@ -6,27 +6,21 @@
 namespace perfdiff::model::importer {
 namespace {
 
-template <typename Element>
-Tensor vector_of(DType dtype, const std::vector<Element>& values) {
-  return Tensor::of(dtype, {std::ssize(values)}, values);
-}
-
-template <typename Element>
-Tensor scalar_of(DType dtype, Element value) {
-  return Tensor::of(dtype, {}, std::vector{value});
-}
-
-Tensor constant_value(const Call& call) {
-  if (call.has("value_float")) return scalar_of(DType::f32, call.attribute<float>("value_float"));
-  if (call.has("value_int")) return scalar_of(DType::i64, call.attribute<int64_t>("value_int"));
-  if (call.has("value_ints")) return vector_of(DType::i64, call.attribute<Integers>("value_ints"));
+Operands constant(const Call& call) {
+  const auto of = [&]<typename Element>(DType dtype, Shape shape,
+                                        const std::vector<Element>& values) {
+    return Operands{call.builder.constant(Tensor::of(dtype, std::move(shape), values))};
+  };
+  if (call.has("value_int")) return of(DType::i64, {}, Integers{call.integer("value_int", 0)});
+  if (call.has("value_float")) return of(DType::f32, {}, std::vector{call.real("value_float", 0)});
+  if (call.has("value_ints"))
+    return {integer_vector(call.builder, call.attribute<Integers>("value_ints"))};
   if (call.has("value_floats")) {
-    return vector_of(DType::f32, call.attribute<std::vector<float>>("value_floats"));
+    const auto& values = call.attribute<std::vector<float>>("value_floats");
+    return of(DType::f32, {std::ssize(values)}, values);
   }
-  return call.attribute<Tensor>("value");
+  return {call.builder.constant(call.attribute<Tensor>("value"))};
 }
-
-Operands constant(const Call& call) { return {call.builder.constant(constant_value(call))}; }
 
 Operands constant_of_shape(const Call& call) {
   const Tensor value = call.has("value") ? call.attribute<Tensor>("value") : Tensor(DType::f32, {});
@@ -40,12 +34,11 @@ Operands shape(const Call& call) {
   };
   const int64_t start = clamped(call.integer("start", 0));
   const int64_t end = std::max(start, clamped(call.integer("end", rank)));
-  return {call.builder.constant(
-      vector_of(DType::i64, sizes_between(call.input(0).shape(), start, end)))};
+  return {integer_vector(call.builder, sizes_between(call.input(0).shape(), start, end))};
 }
 
 Operands size(const Call& call) {
-  return {call.builder.constant(scalar_of(DType::i64, call.input(0).size()))};
+  return {as_scalar(integer_vector(call.builder, {call.input(0).size()}))};
 }
 
 Operands range(const Call& call) {
@@ -59,7 +52,7 @@ Operands range(const Call& call) {
   if (!std::isfinite(steps)) malformed("it never ends");
   const Shape shape = {std::max<int64_t>(element_cast<int64_t>(steps), 0)};
   check_computable(shape);
-  const Operand positions = call.builder.constant(vector_of(DType::i64, counting_to(shape[0])));
+  const Operand positions = integer_vector(call.builder, counting_to(shape[0]));
   return {cast(positions, call.input(0).dtype()) * as_scalar(call.input(2)) +
           as_scalar(call.input(0))};
 }

@@ -88,25 +88,41 @@ Operands gather_along(const Call& call) {
   return {gather(call.input(0), call.input(1), call.axis(0))};
 }
 
-Operand pick_rows(Operand data, const Shape& shape, const Integers& rows) {
-  return gather(data, data.builder().constant(Tensor::of(DType::i64, shape, rows)), 0);
+[[noreturn]] void fail_indexes(Operand indexes, Operand data) {
+  malformed("indexes of shape {} do not fit data of shape {}", shape_text(indexes.shape()),
+            shape_text(data.shape()));
 }
 
+// For each element of `shape`, its offset in a tensor of `sizes` if its index along `axis` were 0.
+Tensor offsets_across(const Shape& shape, const Shape& sizes, int64_t axis) {
+  check_computable(shape);
+  Shape strides = row_major_strides(sizes);
+  strides[axis] = 0;
+  Tensor offsets(DType::i64, shape);
+  const std::span elements = offsets.elements<int64_t>();
+  for_each_index(shape,
+                 [&](const Shape& index, int64_t at) { elements[at] = offset_of(index, strides); });
+  return offsets;
+}
+
+// A gather along one axis turns each index into an offset, and another picks from all the data.
 Operands gather_elements(const Call& call) {
   const Operand data = call.input(0);
+  const Operand indexes = call.input(1);
   const int64_t axis = call.axis(0);
-  const Integers indexes = call.integers(1, "indices");
-  const Shape shape = call.input(1).shape();
   const Shape sizes = data.shape();
-  if (shape.size() != sizes.size()) malformed("its data and indexes differ in rank");
-  Integers offsets(indexes.size());
-  for_each_index(shape, [&](const Shape& index, int64_t at) {
-    for (int64_t each = 0; each < std::ssize(sizes); ++each) {
-      const int64_t position = each == axis ? indexes[at] : index[each];
-      offsets[at] = offsets[at] * sizes[each] + checked_index(position, sizes[each]);
-    }
-  });
-  return {pick_rows(reshape(data, {data.size()}), shape, offsets)};
+  if (indexes.rank() != data.rank() ||
+      !std::ranges::equal(without_axes(indexes.shape(), {axis}), without_axes(sizes, {axis}),
+                          std::less_equal())) {
+    fail_indexes(indexes, data);
+  }
+  check_computable({sizes[axis]});
+  Integers steps = counting_to(sizes[axis]);
+  const int64_t stride = row_major_strides(sizes)[axis];
+  for (int64_t& step : steps) step *= stride;
+  const Operand along = gather(integer_vector(call.builder, steps), indexes, 0);
+  const Operand across = call.builder.constant(offsets_across(indexes.shape(), sizes, axis));
+  return {gather(reshape(data, {data.size()}), along + across, 0)};
 }
 
 // GatherND and ScatterND address the leading axes of their data by tuples of indexes. With those
@@ -126,8 +142,7 @@ AddressedRows addressed_rows(const Call& call, int64_t batch_axes) {
   if (length == 0 || batch_axes < 0 || batch_axes >= tuples.rank() ||
       batch_axes + length > data.rank() ||
       sizes_between(sizes, 0, batch_axes) != sizes_between(tuples.shape(), 0, batch_axes)) {
-    malformed("indexes of shape {} do not fit data of shape {}", shape_text(tuples.shape()),
-              shape_text(sizes));
+    fail_indexes(tuples, data);
   }
   const int64_t indexes_per_batch = as_matrix(tuples.shape(), batch_axes)[1];
   Integers rows;
@@ -145,7 +160,7 @@ AddressedRows addressed_rows(const Call& call, int64_t batch_axes) {
 
 Operands gather_nd(const Call& call) {
   const auto [matrix, rows, picked_shape] = addressed_rows(call, call.integer("batch_dims", 0));
-  return {reshape(pick_rows(matrix, {std::ssize(rows)}, rows), picked_shape)};
+  return {reshape(gather(matrix, integer_vector(call.builder, rows), 0), picked_shape)};
 }
 
 // Each row of the result is picked from the data or from the updates, which are put after it.
@@ -159,7 +174,9 @@ Operands scatter_nd(const Call& call) {
   Integers picks = counting_to(count);
   for (int64_t update = 0; update < std::ssize(rows); ++update)
     picks[rows[update]] = count + update;
-  return {reshape(pick_rows(concat({matrix, updates}, 0), {count}, picks), call.input(0).shape())};
+  const Operand picked =
+      gather(concat({matrix, updates}, 0), integer_vector(call.builder, picks), 0);
+  return {reshape(picked, call.input(0).shape())};
 }
 
 Operands triangle(const Call& call) {

@@ -5,31 +5,34 @@
 namespace perfdiff::model::importer {
 namespace {
 
-Operands gemm(const Call& call) {
-  const auto matrix = [&](size_t index, const std::string& transposes) {
-    const Operand x = call.input(index);
-    if (x.rank() != 2) malformed("it needs matrices, not shape {}", shape_text(x.shape()));
-    check_float(x);
-    return call.flag(transposes) ? transpose(x, {1, 0}) : x;
-  };
-  const Operand left = matrix(0, "transA");
-  const Operand product = matmul(left, matrix(1, "transB")) * call.real("alpha", 1);
-  const float beta = call.real("beta", 1);
-  if (!call.has_input(2) || beta == 0) return {product};
-  check_broadcasts_to(call.input(2), product.shape());
-  return {product + call.input(2) * beta};
-}
-
 // A vector is a row on the left and a column on the right, and that axis is not in the result.
-Operands numpy_matmul(const Call& call) {
-  const Operand left = call.input(0);
-  const Operand right = call.input(1);
+Operand product_of(Operand left, Operand right) {
   const Operand product = matmul(left.rank() == 1 ? reshape(left, {1, left.size()}) : left,
                                  right.rank() == 1 ? reshape(right, {right.size(), 1}) : right);
   Integers added_axes;
   if (left.rank() == 1) added_axes.push_back(product.rank() - 2);
   if (right.rank() == 1) added_axes.push_back(product.rank() - 1);
-  return {reshape(product, without_axes(product.shape(), added_axes))};
+  return reshape(product, without_axes(product.shape(), added_axes));
+}
+
+Operand last_axes_swapped(Operand x) {
+  Integers axes = counting_to(x.rank());
+  if (x.rank() >= 2) std::swap(axes[x.rank() - 2], axes[x.rank() - 1]);
+  return transpose(x, axes);
+}
+
+Operands numpy_matmul(const Call& call) { return {product_of(call.input(0), call.input(1))}; }
+
+Operands gemm(const Call& call) {
+  const Operand left = call.flag("transA") ? last_axes_swapped(call.input(0)) : call.input(0);
+  const Operand right = call.flag("transB") ? last_axes_swapped(call.input(1)) : call.input(1);
+  if (right.rank() != 2) malformed("its B needs to be a matrix, not {}", shape_text(right.shape()));
+  check_float(left);
+  const Operand product = product_of(left, right) * call.real("alpha", 1);
+  const float beta = call.real("beta", 1);
+  if (!call.has_input(2) || beta == 0) return {product};
+  check_broadcasts_to(call.input(2), product.shape());
+  return {product + call.input(2) * beta};
 }
 
 // As [batch, heads, tokens, head size].
@@ -70,13 +73,19 @@ Operands attention(const Call& call) {
   const Operand values = repeated_heads(by_heads(call, 2, "kv_num_heads"), queries.size(1));
 
   const float scale = call.real("scale", 1 / std::sqrt(static_cast<float>(queries.size(3))));
-  Operand scores = matmul(queries, transpose(keys, {0, 1, 3, 2})) * scale;
+  Operand scores = matmul(queries, last_axes_swapped(keys)) * scale;
   if (call.has_input(3)) scores = masked(scores, call.input(3));
   if (call.flag("is_causal")) {
     scores = masked(scores,
                     triangle_mask(call.builder, {scores.size(2), scores.size(3)}, 0, Half::lower));
   }
-  const Operand mixed = matmul(along_axis(Op::softmax, scores, 3), values);
+  Operand weights = along_axis(Op::softmax, scores, 3);
+  // A query whose keys are all masked gets weights of zero, where softmax gives NaN.
+  if (call.has_input(3)) {
+    const Operand is_number = elementwise(Op::equal, {weights, weights});
+    weights = elementwise(Op::where, {is_number, weights, scalar_like(weights, 0)});
+  }
+  const Operand mixed = matmul(weights, values);
   if (call.input(0).rank() == 4) return {mixed};
   return {reshape(transpose(mixed, {0, 2, 1, 3}),
                   {mixed.size(0), mixed.size(2), mixed.size(1) * mixed.size(3)})};

@@ -116,8 +116,10 @@ Operands space_to_depth(const Call& call) {
   const int64_t rows = height / block;
   const int64_t columns = width / block;
   const Operand blocks = reshape(call.input(0), {batch, channels, rows, block, columns, block});
-  return {reshape(transpose(blocks, {0, 3, 5, 1, 2, 4}),
-                  {batch, channels * block * block, rows, columns})};
+  const Operand moved = call.choice("mode", {"DCR", "CRD"}) == "DCR"
+                            ? transpose(blocks, {0, 3, 5, 1, 2, 4})
+                            : transpose(blocks, {0, 1, 3, 5, 2, 4});
+  return {reshape(moved, {batch, channels * block * block, rows, columns})};
 }
 
 }  // namespace
@@ -130,7 +132,7 @@ OpTable reshaping_ops() {
       {"Flatten", flatten, 1, "axis"},
       {"Identity", identity},
       {"Reshape", reshape_to, 2, "allowzero"},
-      {"SpaceToDepth", space_to_depth, 1, "blocksize"},
+      {"SpaceToDepth", space_to_depth, 1, "blocksize mode"},
       {"Squeeze", squeeze, 2, "axes"},
       {"Tile", tile, 2},
       {"Transpose", permute, 1, "perm"},

@@ -34,7 +34,7 @@ Operand without_negative_pads(Operand x, const Integers& pads) {
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     starts.push_back(std::max<int64_t>(-pads[axis], 0));
     shape[axis] -= starts[axis] + std::max<int64_t>(-pads[x.rank() + axis], 0);
-    if (shape[axis] < 0) malformed("its pads remove more than all of axis {}", axis);
+    if (shape[axis] < 0) unsupported("pads that remove more than all of axis {}", axis);
   }
   return slice(x, starts, Integers(x.rank(), 1), shape);
 }
