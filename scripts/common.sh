@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing it moves to the project's root.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+preset=${PERFDIFF_PRESET:-default}
+
+build_packages=(
+  ccache cmake g++ mold ninja-build
+  libboost-dev libboost-program-options-dev libfmt-dev libonnx-dev libpfm4-dev libprotobuf-dev
+  libsqlite3-dev libzstd-dev llvm-19-dev nlohmann-json3-dev zlib1g-dev
+  libgmock-dev libgtest-dev libonnx-testdata
+)
+
+install_missing() {
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt-get here, so these, or their equivalents, must be installed: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    dpkg-query --show --showformat '${db:Status-Status}\n' "$package" 2>/dev/null |
+      grep -qx installed || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Packages are missing, and there is no sudo. As root, run:" >&2
+      echo "  apt-get update && apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+configure() {
+  install_missing "${build_packages[@]}"
+  cmake --preset "$preset" --log-level=WARNING
+}
