@@ -25,8 +25,10 @@ constexpr std::array<int64_t, 3> cached_bytes_per_thread = {16 << 10, 256 << 10,
 constexpr int64_t uncached_bytes = 128 << 20;
 
 // The fastest trial counts: a roof is what the host can do, and noise only ever slows it.
-constexpr int trials = 5;
-constexpr int64_t least_tasks_per_trial = 4096;
+// Trials are short, so that some fall between a busy neighbour's time slices.
+constexpr int least_trials = 3;
+constexpr std::chrono::milliseconds time_per_probe{25};
+constexpr int64_t least_bytes_per_trial = 16 << 20;
 
 // Each task updates `count` sums `steps` times, and stores their total so that none is dead.
 loop::Function probe(
@@ -55,7 +57,7 @@ loop::Function probe(
 
 // Tasks a second, with each thread going over its own `tasks` again and again.
 double best_rate(ThreadPool& pool, int threads, KernelEntry entry, int64_t tasks) {
-  const int64_t repeats = std::max<int64_t>(1, least_tasks_per_trial / tasks);
+  const int64_t repeats = std::max<int64_t>(1, least_bytes_per_trial / (tasks * task_bytes));
   const int64_t share = (tasks + 1) * task_bytes;
   const std::shared_ptr<std::byte> memory = model::allocate_bytes(threads * share);
   // Untouched pages would all be the same page of zeros.
@@ -65,7 +67,9 @@ double best_rate(ThreadPool& pool, int threads, KernelEntry entry, int64_t tasks
   });
 
   std::chrono::duration<double> best = std::chrono::hours(1);
-  for (int trial = 0; trial < trials; ++trial) {
+  const auto deadline = std::chrono::steady_clock::now() + time_per_probe;
+  for (int trial = 0; trial < least_trials || std::chrono::steady_clock::now() < deadline;
+       ++trial) {
     const auto start = std::chrono::steady_clock::now();
     pool.run(threads, [&](int64_t first, int64_t end) {
       for (int64_t part = first; part < end; ++part) {
@@ -83,7 +87,7 @@ double best_rate(ThreadPool& pool, int threads, KernelEntry entry, int64_t tasks
 
 Roofline measure_roofline(const CompileOptions& options) {
   const int64_t lanes = options.target.lanes;
-  constexpr int64_t arithmetic_steps = 512;
+  constexpr int64_t arithmetic_steps = 128;
   const loop::Function arithmetic = probe(
       "peak_flops", lanes, chains, arithmetic_steps,
       [](loop::Buffer, const Expr& sum, const Expr&) { return multiply_add(sum, 0.5F, 0.5F); });
