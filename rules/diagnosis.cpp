@@ -31,7 +31,7 @@ std::vector<int> costliest_first(const std::map<int, double>& us) {
   std::vector<int> indexes;
   indexes.reserve(us.size());
   for (const auto& [index, part] : us) indexes.push_back(index);
-  std::ranges::stable_sort(indexes, std::greater(), [&](int index) { return us.at(index); });
+  std::ranges::sort(indexes, {}, [&](int index) { return std::pair(-us.at(index), index); });
   return indexes;
 }
 
@@ -46,7 +46,7 @@ Finding finding_of(const Rule& rule, const Claim& claim, const std::map<int, dou
 }
 
 void sort_by_cost(std::vector<Finding>& findings) {
-  std::ranges::stable_sort(findings, std::greater(), &Finding::cost_us);
+  std::ranges::sort(findings, std::greater(), &Finding::cost_us);
 }
 
 // Keeps account of each group's slowdown, so that none is claimed twice.

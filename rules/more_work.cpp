@@ -10,6 +10,10 @@
 namespace perfdiff::rules {
 namespace {
 
+// Some fused nodes are free, as a reshape or a folded batch norm is. One that slows its op by less
+// than this is not counted as work.
+constexpr double least_fused_slowdown = 1.02;
+
 // The keys that say what is computed, as opposed to how.
 bool defines_the_work(std::string_view key) {
   return key == "model" || key.starts_with("dim.") || key.starts_with("input.");
@@ -50,9 +54,10 @@ void add_kept_ops(const Evidence& evidence, ExtraWork& extra) {
   // have caused that.
   const bool can_price_fused_nodes = !is_same_model(a, b) && only_the_work_differs(a, b);
   for (const KeptOp& kept : changes.kept) {
-    const bool has_new_nodes = can_price_fused_nodes && !kept.new_node_types.empty();
-    if (kept.growth == 1 && !has_new_nodes) continue;
     const double a_us = a.us(kept.a_op);
+    const bool has_new_nodes = can_price_fused_nodes && !kept.new_node_types.empty() &&
+                               b.us(kept.b_op) > least_fused_slowdown * a_us * kept.growth;
+    if (kept.growth == 1 && !has_new_nodes) continue;
     const double us = has_new_nodes ? b.us(kept.b_op) - a_us : a_us * (kept.growth - 1);
     extra.us[kept.group] += us;
     if (kept.growth > 1) extra.larger_by_us.emplace(us, &kept);

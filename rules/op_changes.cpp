@@ -49,8 +49,9 @@ Fate fate_of(const Op& op, NodeMatcher& matcher, bool is_one_sided) {
   if (op.sources.empty()) {
     return is_one_sided && !is_adapter(op) ? Fate::absent_on_other_side : Fate::unknown;
   }
-  // A copy made for another op's sake bears that op's node.
-  if (is_adapter(op) && matcher.has_seen(op.sources.front())) return Fate::unknown;
+  // A view that became a copy was never fused, and a cast made for another op bears that op's node.
+  const bool serves_another = is_adapter(op) && matcher.has_seen(op.sources.front());
+  if (op.kind == OpKind::reorder || serves_another) return Fate::unknown;
   const bool matched = matcher.match(op.sources.front());
   matcher.match_sources_of(op);
   if (matched) return Fate::fused_on_other_side;

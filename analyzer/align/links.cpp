@@ -22,7 +22,7 @@ int Links::root_of(int id) {
 
 std::vector<Match> Links::matches() {
   struct Placed {
-    int position = 0;  // among B's ops
+    std::pair<int, int> position;  // among B's ops, then among the matches in A's order
     Match match;
   };
   std::vector<Placed> placed;
@@ -42,12 +42,13 @@ std::vector<Match> Links::matches() {
   }
 
   // They are now in A's order. One that B lacks stays behind the one that it follows in A.
-  int position = -1;
+  std::pair position(-1, 0);
   for (Placed& entry : placed) {
-    if (!entry.match.b_ops.empty()) position = entry.match.b_ops.front();
+    if (!entry.match.b_ops.empty()) position.first = entry.match.b_ops.front();
+    ++position.second;
     entry.position = position;
   }
-  std::ranges::stable_sort(placed, {}, &Placed::position);
+  std::ranges::sort(placed, {}, &Placed::position);
 
   std::vector<Match> matches;
   matches.reserve(placed.size());

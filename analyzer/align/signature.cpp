@@ -1,6 +1,9 @@
 #include "analyzer/align/signature.h"
 
-#include <boost/container_hash/hash.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <functional>
 #include <tuple>
 
 #include "analyzer/op_facts.h"
@@ -18,7 +21,7 @@ constexpr int same_weights_score = 5;
 
 template <typename... Parts>
 size_t hash_of(const Parts&... parts) {
-  return boost::hash_value(std::tie(parts...)) | 1;
+  return std::hash<std::string>()(fmt::format("{}", std::tie(parts...))) | 1;
 }
 
 size_t window_of(const Op& op) {
@@ -34,7 +37,7 @@ size_t window_of(const Op& op) {
 
 Signature signature_of(const Op& op, double samples) {
   // Gemm and MatMul are one family, but Relu and Add are two.
-  Signature signature{.family = hash_of(op.kind, is_heavy(op) ? "" : main_type(op)),
+  Signature signature{.family = hash_of(name_of(op.kind), is_heavy(op) ? "" : main_type(op)),
                       .name = hash_of(main_name(op)),
                       .window = window_of(op)};
   if (!op.scope.empty()) signature.scope = hash_of(op.scope);

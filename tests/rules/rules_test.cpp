@@ -148,6 +148,13 @@ TEST(LostFusion, IsSilentForALayoutCopy) {
   EXPECT_THAT(costs_of(chain(2), b), IsEmpty());
 }
 
+TEST(LostFusion, IsSilentForAViewThatBecameACopy) {
+  const SourceNode flatten{"flatten", "Flatten"};
+  const Build a{{conv("conv", {}, {flatten})}};
+  const Build b{{conv("conv"), light(flatten, OpKind::reorder, 100)}};
+  EXPECT_THAT(costs_of(a, b), IsEmpty());
+}
+
 TEST(MoreWork, NamesANewLayer) {
   const Diagnosis result = diagnosed(chain(20), other_model(chain(21)));
   ASSERT_THAT(costs_of(result.findings), ElementsAre("more-work 350"));
@@ -172,9 +179,10 @@ TEST(MoreWork, NamesACostlierFusedActivation) {
   Build b = other_model(chain(2));
   b.ops[1].op.sources[1].op_type = "Gelu";
   b.ops[1].us += 100;
+  b.ops[0].op.sources.push_back({"view", "Reshape"});
   const Diagnosis result = diagnosed(chain(2), b);
   ASSERT_THAT(costs_of(result.findings), ElementsAre("more-work 100"));
-  EXPECT_THAT(result.findings[0].explanation, HasSubstr("1 Gelu"));
+  EXPECT_THAT(result.findings[0].explanation, HasSubstr("also do 1 Gelu."));
   EXPECT_THAT(costs_of(chain(2), with_setting(b, "threads", "9")), IsEmpty());
 }
 
