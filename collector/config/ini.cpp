@@ -19,6 +19,7 @@ namespace {
 namespace options = boost::program_options;
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+constexpr std::string_view no_break_space = "\xC2\xA0";  // in lines pasted from web pages
 constexpr size_t largest_config_bytes = 1 << 20;
 
 bool is_quote(char letter) { return letter == '"' || letter == '\''; }
@@ -44,6 +45,7 @@ std::string read_text(const std::filesystem::path& file) {
         file.string()));
   }
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  boost::replace_all(text, no_break_space, " ");
   boost::replace_all(text, "\r\n", "\n");
   std::ranges::replace(text, '\r', '\n');
   return text;

@@ -88,14 +88,18 @@ protocol::Reply RemoteWorker::next_reply(Seconds timeout) {
       reject_reply(error.what());
     }
   }
-  if (patience.count() <= 0) {
-    fail(fmt::format(
-        "gave no reply to `{}` in {:g} s, and was stopped. {}", request_name_, timeout.count(),
-        request_name_ == "hello" ? fmt::format("Check that {} is a perfdiff-worker", program_)
-                                 : "If it needs longer, raise `timeout`"));
+  const bool timed_out = patience.count() <= 0;
+  std::string what_happened =
+      timed_out ? fmt::format("gave no reply to `{}` in {:g} s, and was stopped", request_name_,
+                              timeout.count())
+                : fmt::format("{} during `{}`", process_->finish().value_or("closed its output"),
+                              request_name_);
+  if (request_name_ == "hello") {
+    what_happened += fmt::format(". Check that {} is a perfdiff-worker that can start", program_);
+  } else if (timed_out) {
+    what_happened += ". If it needs longer, raise `timeout`";
   }
-  fail(fmt::format("{} during `{}`", process_->finish().value_or("closed its output"),
-                   request_name_));
+  fail(what_happened);
 }
 
 Profile RemoteWorker::accept(protocol::Reply reply) const {

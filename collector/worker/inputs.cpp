@@ -96,12 +96,15 @@ model::LoadedModel load_for(const GivenInputs& given, const Config& config) {
   if (bindings.batch) return loaded;
   bindings.batch = batch_in(given, loaded.graph);
   if (!bindings.batch) return loaded;
-  loaded = {};
+  const int64_t own_batch = std::exchange(loaded, {}).batch;
   try {
     return model::load_model(location, bindings);
-  } catch (const InputError& error) {
+  } catch (const InputError&) {
+    // Its message would be about a `batch` key that the user never wrote.
     throw InputError(
-        fmt::format("the input files hold a batch of {}, but: {}", *bindings.batch, error.what()));
+        fmt::format("the input files hold a batch of {}, and the model is fixed at {}. Save them "
+                    "with that batch, or export the model with a dynamic one.",
+                    *bindings.batch, own_batch));
   }
 }
 

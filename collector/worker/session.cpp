@@ -151,7 +151,10 @@ Profile Session::first_call() {
 }
 
 Profile Session::turn(int64_t warmups, int64_t iterations) {
-  return {.launches = {{.iterations = timed_calls(warmups, iterations)}}};
+  stagger_.before_turn();
+  Launch launch{.iterations = timed_calls(warmups, iterations)};
+  stagger_.after_turn();
+  return {.launches = {std::move(launch)}};
 }
 
 Profile Session::counters(int64_t warmups, int64_t iterations) {

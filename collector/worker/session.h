@@ -7,6 +7,7 @@
 
 #include "collector/config/config.h"
 #include "collector/profile/profile.h"
+#include "collector/worker/stagger.h"
 #include "compiler_core/compile.h"
 
 namespace perfdiff::worker {
@@ -42,6 +43,7 @@ class Session {
   compiler::CompileOptions options_;
   int64_t batch_ = 1;
   Span load_span_;
+  Stagger stagger_;
   std::optional<compiler::Compiled> compiled_;
 };
 

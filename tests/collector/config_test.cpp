@@ -69,7 +69,7 @@ TEST_F(ConfigFile, ReadsFilesAsPeopleSaveThem) {
            "; one\n# two\n\tMODEL\t=\t\"ZOO:conv2d(size=8, kernel=3)\"  # it's small\n"
            "Threads = '2' ; two\nFusion = False\nDevice = CPU\nDIM.Seq = 16\n"
            "Policy.Untuned = Fallback\n",
-           "model = zoo:conv2d(size=8, kernel=3)\nthreads = 2\nfusion = NO\n"
+           "model = zoo:conv2d(size=8, kernel=3)\nthreads\u00A0=\u00A02\nfusion = NO\n"
            "[dim]\nSeq = 16\n[ Policy ] # slow\n  untuned = fallback\n",
        }) {
     EXPECT_EQ(keys(text), clean) << text;
