@@ -90,22 +90,19 @@ double multiply_adds(const Build& build) {
 std::string example_text(const Build& a, const Build& b, const KeptOp& kept) {
   const Op& before = a.op(kept.a_op);
   const Op& after = b.op(kept.b_op);
-  std::string text = fmt::format("{} does {:.2f}× the work", after.name, kept.growth);
-  const auto change = [&](std::string_view what, const Operand& from, const Operand& to) {
-    return fmt::format("{}, with {} of {} in place of {}", text, what, shape_text(to.shape),
-                       shape_text(from.shape));
+  std::vector<std::string> changes;
+  const auto note = [&](std::string_view what, const Operand& from, const Operand& to) {
+    if (from.shape == to.shape) return;
+    changes.push_back(
+        fmt::format("{} of {} in place of {}", what, shape_text(to.shape), shape_text(from.shape)));
   };
-  if (is_heavy(after) && after.inputs[1].constant != false &&
-      before.inputs[1].shape != after.inputs[1].shape) {
-    return change("weights", before.inputs[1], after.inputs[1]);
+  note("an input", before.inputs[0], after.inputs[0]);
+  if (is_heavy(after) && after.inputs[1].constant != false) {
+    note("weights", before.inputs[1], after.inputs[1]);
   }
-  if (before.inputs[0].shape != after.inputs[0].shape) {
-    return change("an input", before.inputs[0], after.inputs[0]);
-  }
-  if (before.outputs[0].shape != after.outputs[0].shape) {
-    return change("an output", before.outputs[0], after.outputs[0]);
-  }
-  return text;
+  if (changes.empty()) note("an output", before.outputs[0], after.outputs[0]);
+  return fmt::format("{} does {:.2f}× the work{}{}", after.name, kept.growth,
+                     changes.empty() ? "" : ", with ", list_text(changes));
 }
 
 std::string explanation_of(const Build& a, const Build& b, const ExtraWork& extra) {

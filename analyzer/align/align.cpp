@@ -54,12 +54,12 @@ class StructuralAligner {
   // A lone Relu belongs with the layer next to it whose counterpart has a Relu fused in.
   void attach_unfused_ops() {
     for (const auto& [first, end] : side_ranges()) {
-      std::vector<int> paired;
+      std::vector<int> hosts;
       for (int id = first; id < end; ++id) {
-        if (partners_[id] != nobody) paired.push_back(id);
+        if (partners_[id] != nobody || is_heavy(links_.op(id))) hosts.push_back(id);
       }
       for (int id = first; id < end; ++id) {
-        if (!is_heavy(links_.op(id)) && !links_.is_linked(id)) attach_if_unfused(id, paired);
+        if (!is_heavy(links_.op(id)) && !links_.is_linked(id)) attach_if_unfused(id, hosts);
       }
     }
   }
@@ -149,7 +149,7 @@ class StructuralAligner {
     }
   }
 
-  void attach_if_unfused(int id, const std::vector<int>& paired) {
+  void attach_if_unfused(int id, const std::vector<int>& hosts) {
     const Op& op = links_.op(id);
     if (op.sources.empty()) return;
     // One node can take several ops in a row, as a Gemm takes a product and a sum.
@@ -159,12 +159,13 @@ class StructuralAligner {
       return;
     }
     // A Pad folds into the layer after it; all else is fused into one before.
-    const int64_t next = std::ranges::upper_bound(paired, id) - paired.begin();
+    const int64_t next = std::ranges::upper_bound(hosts, id) - hosts.begin();
     const int64_t nearest = main_type(op) == "Pad" ? next : next - 1;
-    for (int64_t i = std::min(nearest, std::ssize(paired) - 1); i >= 0 && i >= next - fusion_reach;
+    for (int64_t i = std::min(nearest, std::ssize(hosts) - 1); i >= 0 && i >= next - fusion_reach;
          --i) {
-      if (missing_[paired[i]].take(main_type(op))) {
-        links_.link(id, paired[i]);
+      if (partners_[hosts[i]] == nobody) return;  // the op belongs to this new layer
+      if (missing_[hosts[i]].take(main_type(op))) {
+        links_.link(id, hosts[i]);
         return;
       }
     }

@@ -128,6 +128,12 @@ TEST(AlignTwoModels, LightOpsPairAcrossAnInsertedLayerOrStandAlone) {
               ElementsAre("first|first", "|extra", "pool|pool", "last|last", "|softmax"));
 }
 
+TEST(AlignTwoModels, ALightOpDoesNotReachBackAcrossANewLayer) {
+  const Build a{{conv("first", {}, {{"add", "Add"}})}};
+  const Build b{{conv("first"), conv("new", {.kernel = 1}), light({"add", "Add"})}};
+  EXPECT_THAT(groups_of(a, b), ElementsAre("first|first", "|new+add"));
+}
+
 TEST(AlignTwoModels, AnUnfoldedPadGoesWithTheLayerAfterIt) {
   const Build a{{conv("first"), conv("second", {}, {{"pad", "Pad"}})}};
   const Build b{{conv("first"), light({"pad", "Pad"}, OpKind::move), conv("second"), conv("new")}};

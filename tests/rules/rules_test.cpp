@@ -173,6 +173,10 @@ TEST(MoreWork, NamesLargerShapes) {
                                      with_setting(chain({{.size = 80}}), "dim.side", "80"));
   ASSERT_THAT(costs_of(larger.findings), ElementsAre("more-work 1050"));
   EXPECT_THAT(larger.findings[0].fix, HasSubstr("`dim.side = 40`"));
+
+  const Diagnosis both = diagnosed(chain(1), other_model(chain({{.outputs = 64, .size = 80}})));
+  EXPECT_THAT(both.findings.at(0).explanation,
+              AllOf(HasSubstr("8.00×"), HasSubstr("1×32×80×80"), HasSubstr("64×32×3×3")));
 }
 
 TEST(MoreWork, NamesACostlierFusedActivation) {
