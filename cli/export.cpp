@@ -22,7 +22,7 @@ void list_zoo(const Arguments& arguments) {
     page.paragraph({entry.parameters, report::Tone::faint}, 4);
   }
   page.gap();
-  page.paragraph("Set parameters in brackets, quoted from the shell: `'zoo:resnet18(size=160)'`");
+  page.paragraph("Set parameters in brackets, quoted from the shell: 'zoo:resnet18(size=160)'");
   Output(arguments, files_in_use(arguments)).deliver(page.text(), report::json_text(entries));
 }
 

@@ -31,17 +31,18 @@ void deliver_report(const Report& report, const Arguments& arguments, const Outp
                  report::json_text(report));
 }
 
-// A measurement is too dear to lose: if `save` throws, the report still goes out before the error.
+// The report goes out even if `save` throws.
 template <typename Report>
 void save_and_deliver(Report& report, const std::function<int64_t()>& save,
                       const Arguments& arguments, const Output& output) {
-  try {
-    report.saved = report::SavedRun{save(), store_file(arguments)};
-  } catch (const InputError& error) {
-    deliver_report(report, arguments, output);
-    throw InputError(std::string("this run was not saved. ") + error.what());
-  }
-  deliver_report(report, arguments, output);
+  const auto keep = [&] {
+    try {
+      report.saved = report::SavedRun{save(), store_file(arguments)};
+    } catch (const InputError& error) {
+      throw InputError(std::string("this run was not saved. ") + error.what());
+    }
+  };
+  attempt_all({keep, [&] { deliver_report(report, arguments, output); }});
 }
 
 }  // namespace perfdiff::cli

@@ -81,13 +81,22 @@ Output::Output(const Arguments& arguments, const std::vector<std::string>& in_us
 
 void Output::deliver(const std::string& text, const std::string& json) const {
   // The file comes first, since a reader such as `head` can end the program by closing the pipe.
-  try {
+  const auto write_file = [&] {
     if (json_file_) json_file_->write(json);
-  } catch (const InputError&) {
-    print(text);
-    throw;
+  };
+  attempt_all({write_file, [&] { print(prints_json_ ? json : text); }});
+}
+
+void attempt_all(const std::vector<std::function<void()>>& steps) {
+  std::vector<std::string> failures;
+  for (const std::function<void()>& step : steps) {
+    try {
+      step();
+    } catch (const InputError& error) {
+      failures.emplace_back(error.what());
+    }
   }
-  print(prints_json_ ? json : text);
+  if (!failures.empty()) throw InputError(fmt::to_string(fmt::join(failures, "\n")));
 }
 
 std::vector<std::string> files_in_use(const Arguments& arguments,

@@ -43,6 +43,10 @@ class Output {
   std::optional<OutputFile> json_file_;
 };
 
+// Takes every step even if one fails, and then throws their messages together. A measurement is too
+// dear to lose everywhere because one place cannot take it.
+void attempt_all(const std::vector<std::function<void()>>& steps);
+
 // The operands, the store, and whatever the configs' keys may name.
 std::vector<std::string> files_in_use(const Arguments& arguments,
                                       const std::vector<Config>& configs = {});

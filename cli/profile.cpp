@@ -26,8 +26,11 @@ void profile(const Arguments& arguments) {
   })};
   report.diagnosis = diagnose(report.profile);
   const RunSummary summary{.command = "profile", .a_us = report.diagnosis.summary.us};
-  save_and_deliver(report, [&] { return store.save(summary, report.profile); }, arguments, output);
-  if (profile_file) profile_file->write(report::profile_file_text(report.profile));
+  const auto write_file = [&] {
+    if (profile_file) profile_file->write(report::profile_file_text(report.profile));
+  };
+  const auto save = [&] { return store.save(summary, report.profile); };
+  attempt_all({write_file, [&] { save_and_deliver(report, save, arguments, output); }});
 }
 
 }  // namespace

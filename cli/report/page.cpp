@@ -3,15 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
+#include <optional>
 
 #include "cli/report/text.h"
 
 namespace perfdiff::report {
 namespace {
 
+using Kind = Column::Kind;
+
 constexpr int column_gap = 2;
 constexpr int headline_gap = 3;
-constexpr int shortest_name = 18;
+constexpr int shortest_name = 22;
 
 std::string spaces(int count) {
   std::string text(std::max(count, 0), ' ');
@@ -48,17 +52,31 @@ int total_width(const std::vector<int>& widths) {
   return total;
 }
 
-std::vector<int> fitted_widths(const Table& table, int room) {
-  for (std::vector<int> kept = natural_widths(table);; kept.pop_back()) {
-    for (int limit = room; limit >= shortest_name; --limit) {
-      std::vector<int> widths = kept;
-      for (size_t i = 0; i < widths.size(); ++i) {
-        if (table.columns[i].kind == Column::Kind::name) widths[i] = std::min(widths[i], limit);
-      }
-      if (total_width(widths) <= room) return widths;
+// The widths with every name cut to the longest that fits, if any does.
+std::optional<std::vector<int>> with_names_cut(const Table& table, std::vector<int> widths,
+                                               int room) {
+  for (int limit = room; limit >= shortest_name; --limit) {
+    for (size_t i = 0; i < widths.size(); ++i) {
+      const Kind kind = table.columns[i].kind;
+      if (kind == Kind::name || kind == Kind::op) widths[i] = std::min(widths[i], limit);
     }
-    if (kept.empty()) return kept;
+    if (total_width(widths) <= room) return widths;
   }
+  return std::nullopt;
+}
+
+std::vector<int> fitted_widths(const Table& table, int room) {
+  std::vector<size_t> dropping_order(table.columns.size());
+  std::iota(dropping_order.begin(), dropping_order.end(), 0);
+  std::ranges::sort(dropping_order, std::greater(),
+                    [&](size_t i) { return std::pair(table.columns[i].kind == Kind::aside, i); });
+
+  std::vector<int> widths = natural_widths(table);
+  for (const size_t column : dropping_order) {
+    if (const auto fitted = with_names_cut(table, widths, room)) return *fitted;
+    widths[column] = 0;
+  }
+  return widths;
 }
 
 }  // namespace
@@ -123,9 +141,11 @@ void Page::table(Table table, int indent) {
     std::string line;
     for (size_t i = 0; i < std::min(row.size(), widths.size()); ++i) {
       if (widths[i] == 0) continue;
-      const std::string text = shortened(row[i].text, widths[i]);
+      const Kind kind = table.columns[i].kind;
+      const std::string text =
+          (kind == Kind::op ? shortened_op_name : shortened)(row[i].text, widths[i]);
       const int slack = widths[i] - width_of(text);
-      const int before = table.columns[i].kind == Column::Kind::number ? slack : 0;
+      const int before = kind == Kind::number ? slack : 0;
       line += spaces(before) + toned(text, row[i].tone) + spaces(slack - before + column_gap);
     }
     line.erase(line.find_last_not_of(' ') + 1);

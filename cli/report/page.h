@@ -30,16 +30,18 @@ struct Cell {
 
 struct Column {
   enum class Kind {
-    word,    // flush left
-    name,    // flush left, and shortened when the table is too wide
-    number,  // flush right
+    number,  // flush right; the others are flush left
+    word,
+    name,   // shortened when the table is too wide
+    op,     // likewise, as an op's name
+    aside,  // the first to be left out when shortening is not enough
   };
 
   std::string heading;
   Kind kind = Kind::number;
 };
 
-// A column with no text is left out. So are the last ones, if shortening names is not enough.
+// A column with no text is left out. So are the last ones, if nothing else makes room.
 struct Table {
   std::vector<Column> columns;
   std::vector<std::vector<Cell>> rows;  // a row may stop early

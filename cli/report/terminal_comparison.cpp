@@ -41,9 +41,13 @@ std::string certainty_text(const Comparison& comparison) {
   const std::string pairs = counted(comparison.launch_pairs, "launch pair");
   const std::optional<Interval>& interval = comparison.total.interval;
   if (!interval) return fmt::format("({}, no interval)", pairs);
-  const bool large = is_large_change(comparison.total.ratio.value_or(1)) || interval->high >= 10;
-  const auto bound_text = large ? factor_text : percent_text;
-  return fmt::format("(B/A {} to {}, {})", bound_text(interval->low), bound_text(interval->high),
+  const double ratio = comparison.total.ratio.value_or(1);
+  const auto bound_text =
+      is_large_change(ratio) || interval->high >= 10 ? factor_text : percent_text;
+  // "FASTER 3.0×" is A over B, and so must its bounds be.
+  const bool inverted = comparison.total.verdict == Verdict::improvement && is_large_change(ratio);
+  const Interval shown = inverted ? Interval{1 / interval->high, 1 / interval->low} : *interval;
+  return fmt::format("(interval {} to {}, {})", bound_text(shown.low), bound_text(shown.high),
                      pairs);
 }
 
@@ -60,46 +64,43 @@ void add_verdict(Page& page, const Comparison& comparison) {
   }
 }
 
-std::vector<std::string> changed_keys(const Environment& a, const Environment& b) {
-  std::set<std::string> keys;
-  for (const auto& [key, value] : a.config) keys.insert(key);
-  for (const auto& [key, value] : b.config) keys.insert(key);
-  keys.erase("dump");  // always differs, and changes nothing
+std::string setting_of(const Profile& side, const std::string& key) {
+  const auto found = side.environment.config.find(key);
+  return found == side.environment.config.end() ? "(not set)" : found->second;
+}
 
-  std::vector<std::string> changes;
-  for (const std::string& key : keys) {
-    const auto value_in = [&](const Environment& side) {
-      const auto found = side.config.find(key);
-      return found == side.config.end() ? "(not set)" : found->second;
-    };
-    if (value_in(a) != value_in(b)) {
-      changes.push_back(fmt::format("{}: {} → {}", key, value_in(a), value_in(b)));
+// Less those that would tell the reader nothing.
+std::set<std::string> changed_keys(const Profile& a, const Profile& b) {
+  std::set<std::string> keys;
+  for (const Profile* side : {&a, &b}) {
+    for (const auto& [key, value] : side->environment.config) {
+      if (setting_of(a, key) != setting_of(b, key)) keys.insert(key);
     }
   }
-  return changes;
+  keys.erase("dump");
+  if (setting_of(a, "model").ends_with(a.label) && setting_of(b, "model").ends_with(b.label)) {
+    keys.erase("model");
+  }
+  return keys;
 }
 
 void add_builds(Page& page, const Profile& a, const Profile& b) {
   page.gap();
-  page.table(
-      {{{"", Column::Kind::word},
-        {"", Column::Kind::name},
-        {"", Column::Kind::name},
-        {"", Column::Kind::name}},
-       {{{"A", Tone::strong}, a.label, {build_text(a), Tone::faint}, {host_text(a), Tone::faint}},
-        {{"B", Tone::strong},
-         b.label,
-         {build_text(b), Tone::faint},
-         {host_text(a) == host_text(b) ? "" : host_text(b), Tone::faint}}}},
-      section_indent);
-  const auto is_model = [](const Profile& side) { return !side.label.ends_with(".cfg"); };
-  for (const std::string& change : changed_keys(a.environment, b.environment)) {
-    if (change.starts_with("model: ") && is_model(a) && is_model(b)) continue;  // just shown
-    page.labelled({"Δ  ", Tone::strong}, change, section_indent);
+  page.table({{{"", Column::Kind::word}, {"", Column::Kind::name}, {"", Column::Kind::aside}},
+              {{{"A", Tone::strong}, a.label, {build_text(a), Tone::faint}},
+               {{"B", Tone::strong}, b.label, {build_text(b), Tone::faint}}}},
+             section_indent);
+  for (const std::string& key : changed_keys(a, b)) {
+    page.labelled({"Δ  ", Tone::strong},
+                  fmt::format("{}: {} → {}", key, setting_of(a, key), setting_of(b, key)),
+                  section_indent);
   }
+  const std::string hosts =
+      host_text(a) == host_text(b) ? host_text(a) : host_text(a) + " → " + host_text(b);
+  page.labelled({"on ", Tone::faint}, {hosts, Tone::faint}, section_indent);
 }
 
-// The op that names a group: B's slowest, or A's when B has none.
+// The op that names a group, from B unless it has none: a heavy op first, then the slowest.
 const Op& main_op(const ComparisonReport& report, const Group& group) {
   const Comparison& comparison = report.diagnosis.comparison;
   const bool in_b = !group.b_ops.empty();
@@ -126,7 +127,7 @@ std::string regrouping_text(const Group& group) {
 }
 
 Table group_table(const ComparisonReport& report, std::span<const int> indexes) {
-  Table table{{{"", Column::Kind::name}, {"", Column::Kind::name}, {}, {}, {}}};
+  Table table{{{"", Column::Kind::op}, {"", Column::Kind::aside}, {}, {}, {}}};
   for (const int index : indexes) {
     const Group& group = report.diagnosis.comparison.groups[index];
     const Op& op = main_op(report, group);
@@ -176,8 +177,8 @@ std::vector<int> other_moves(const Diagnosis& diagnosis) {
   for (int index = 0; index < std::ssize(groups); ++index) {
     if (moved(groups[index]) && !shown.contains(index)) others.push_back(index);
   }
-  std::ranges::stable_sort(others, std::greater(),
-                           [&](int index) { return std::abs(groups[index].added_us()); });
+  std::ranges::sort(
+      others, {}, [&](int index) { return std::pair(-std::abs(groups[index].added_us()), index); });
   return others;
 }
 

@@ -44,14 +44,14 @@ void add_total(Page& page, const Profile& profile, const Summary& summary) {
 }
 
 Table time_table(const ProfileReport& report, std::span<const int> indexes) {
-  Table table{{{"op", Column::Kind::name},
-               {"", Column::Kind::name},
+  Table table{{{"op", Column::Kind::op},
+               {"", Column::Kind::aside},
                {"time"},
                {"share"},
                {"GFLOP/s"},
                {"GB/s"},
                {"of roof"},
-               {"", Column::Kind::word}}};
+               {"", Column::Kind::aside}}};
   for (const int index : indexes) {
     const Op& op = report.profile.ops[index];
     const OpSummary& summary = report.diagnosis.summary.ops[index];
@@ -71,7 +71,7 @@ Table time_table(const ProfileReport& report, std::span<const int> indexes) {
 }
 
 void add_choices(Page& page, const ProfileReport& report, std::span<const int> indexes) {
-  Table table{{{"op", Column::Kind::name},
+  Table table{{{"op", Column::Kind::op},
                {"implementation", Column::Kind::name},
                {"from", Column::Kind::word},
                {"schedule", Column::Kind::name}}};
@@ -99,7 +99,7 @@ void add_counters(Page& page, const ProfileReport& report, std::span<const int> 
   if (totals.empty()) return;
 
   std::vector<std::string> sums;
-  Table table{{{"op", Column::Kind::name}}};
+  Table table{{{"op", Column::Kind::op}}};
   for (const auto& [name, total] : totals) {
     sums.push_back(count_text(total) + " " + name);
     if (total > 0) table.columns.push_back({name});
@@ -124,7 +124,7 @@ void add_ops(Page& page, const ProfileReport& report, Detail detail) {
   std::vector<int> indexes(summary.ops.size());
   std::iota(indexes.begin(), indexes.end(), 0);
   if (detail == Detail::brief) {
-    std::ranges::stable_sort(indexes, std::greater(), [&](int op) { return summary.ops[op].us; });
+    std::ranges::sort(indexes, {}, [&](int op) { return std::pair(-summary.ops[op].us, op); });
   }
   const size_t count =
       detail == Detail::all ? indexes.size() : std::min(indexes.size(), slowest_ops);

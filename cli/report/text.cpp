@@ -54,7 +54,7 @@ std::string text_of(Glyphs glyphs) {
 
 // How many glyphs from `first` on fit in `width`.
 template <typename Iterator>
-size_t count_fitting(Iterator first, Iterator last, int width) {
+size_t count_fitting(const Iterator& first, const Iterator& last, int width) {
   return std::find_if(first, last, [&](const Glyph& glyph) { return (width -= glyph.width) < 0; }) -
          first;
 }
@@ -88,10 +88,23 @@ int width_of(std::string_view text) {
 std::string shortened(std::string_view text, int width) {
   const std::vector<Glyph> all = glyphs_of(text);
   if (count_fitting(all.begin(), all.end(), width) == all.size()) return text_of(all);
-  const int head_width = (width - 1) / 3;
+  const int head_width = width / 2;
   const Glyphs glyphs = all;
   return text_of(glyphs.first(count_fitting(all.begin(), all.end(), head_width))) + "…" +
          text_of(glyphs.last(count_fitting(all.rbegin(), all.rend(), width - 1 - head_width)));
+}
+
+std::string shortened_op_name(std::string_view name, int width) {
+  if (width_of(name) <= width) return printable(name);
+  std::string kept;
+  for (size_t slash = name.find('/'); slash != std::string_view::npos; slash = name.find('/')) {
+    const std::string scope(name.substr(0, slash));
+    name.remove_prefix(slash + 1);
+    if (!scope.empty() && !name.starts_with(scope + '.')) kept += scope + '/';
+  }
+  const bool only_scopes_fit = width_of(kept) < width && width_of(kept) + width_of(name) > width;
+  const bool is_nested = std::ranges::count(kept, '/') > 1;
+  return shortened(kept.append(only_scopes_fit && is_nested ? "…" : name), width);
 }
 
 std::vector<std::string> wrapped(std::string_view text, int width) {

@@ -14,9 +14,11 @@ std::string printable(std::string_view text);
 // The rest make their text printable first.
 int width_of(std::string_view text);
 
-// Cuts out the middle. An op's name differs from its neighbours' mostly near the end, so more of
-// the end stays.
-std::string shortened(std::string_view text, int width);
+std::string shortened(std::string_view text, int width);  // cuts out the middle
+
+// First drops the scopes that the next one repeats: "/layer1/layer1.0/conv1/Conv" becomes
+// "layer1.0/conv1/Conv", and then "layer1.0/conv1/…".
+std::string shortened_op_name(std::string_view name, int width);
 
 // Breaks at spaces, but not within `backticks` that fit a line, and within a word only if it must.
 std::vector<std::string> wrapped(std::string_view text, int width);

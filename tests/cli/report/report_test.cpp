@@ -94,6 +94,8 @@ TEST(TerminalReport, PutsTheVerdictFirst) {
   EXPECT_THAT(text_of(regression()), StartsWith("SLOWER 4.3×   3.01 → 13.0 ms per sample"));
   EXPECT_THAT(with_second(1301), StartsWith("SLOWER 10%   "));
   EXPECT_THAT(with_second(398), StartsWith("FASTER 20%   "));
+  EXPECT_THAT(text_of(compared(regression().b, baseline())),
+              ContainsRegex("^FASTER 4\\.3× .*interval 4\\.[23]× to 4\\.[34]×"));
   EXPECT_THAT(with_second(1000), StartsWith("NO CHANGE   "));
   EXPECT_THAT(with_second(1000, 0.2), StartsWith("INCONCLUSIVE   "));
 }
@@ -118,6 +120,15 @@ TEST(TerminalReport, ShowsTheKeysThatDiffer) {
   EXPECT_THAT(text, HasSubstr("threads: 1 → 2"));
   EXPECT_THAT(text, HasSubstr("batch: (not set) → 4"));
   EXPECT_THAT(text, Not(HasSubstr("fusion: ")));
+}
+
+TEST(TerminalReport, ShowsAModelThatTheLabelsDoNotName) {
+  ComparisonReport report = regression();
+  report.a.label = report.a.environment.config["model"] = "zoo:resnet18";
+  report.b.label = report.b.environment.config["model"] = "zoo:vgg16";
+  EXPECT_THAT(text_of(report), Not(HasSubstr("model: ")));
+  report.b.label = "zoo:resnet18";
+  EXPECT_THAT(text_of(report), HasSubstr("model: zoo:resnet18 → zoo:vgg16"));
 }
 
 TEST(TerminalReport, OfOneBuildGivesRatesSchedulesAndCounters) {

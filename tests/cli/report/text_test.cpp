@@ -9,6 +9,7 @@ namespace perfdiff::report {
 namespace {
 
 using ::testing::ElementsAre;
+using ::testing::EndsWith;
 
 TEST(Text, CountsColumnsAndNotBytes) {
   EXPECT_EQ(width_of("3×3 → µs"), 8);
@@ -25,9 +26,17 @@ TEST(Text, LeavesNothingForATerminalToActOn) {
 }
 
 TEST(Text, ShortensFromTheMiddle) {
-  EXPECT_EQ(shortened("/layer1/layer1.0/conv1/Conv", 27), "/layer1/layer1.0/conv1/Conv");
-  EXPECT_EQ(shortened("/layer1/layer1.0/conv1/Conv", 22), "/layer1…1.0/conv1/Conv");
-  EXPECT_EQ(shortened("畳み込み畳み込み", 8), "畳…込み");
+  EXPECT_EQ(shortened("abcdefgh", 8), "abcdefgh");
+  EXPECT_EQ(shortened("abcdefgh", 5), "ab…gh");
+  EXPECT_EQ(shortened("畳み込み畳み込み", 8), "畳み…み");
+}
+
+TEST(Text, DropsAnOpsRepeatedScopesFirst) {
+  const std::string name = "/layer1/layer1.0/conv1/Conv";
+  EXPECT_EQ(shortened_op_name(name, 27), name);
+  EXPECT_EQ(shortened_op_name(name, 26), "layer1.0/conv1/Conv");
+  EXPECT_EQ(shortened_op_name(name, 16), "layer1.0/conv1/…");
+  EXPECT_EQ(shortened_op_name(name, 15), "layer1.…v1/Conv");
 }
 
 TEST(Text, WrapsAtSpacesAndKeepsConfigLinesWhole) {
@@ -53,20 +62,20 @@ TEST(Units, GiveAboutThreeDigits) {
   EXPECT_EQ(change_text(0.25), "0.25×");
 }
 
-TEST(Page, ShortensNamesBeforeItDropsColumns) {
-  const Table table{{{"op", Column::Kind::name}, {"unused"}, {"time"}, {"share"}},
-                    {{"abcdefghijklmnopqrstuvwxyz", "", "1 ms", "5%"}}};
+TEST(Page, ShortensNamesThenDropsAsidesThenTheLastColumns) {
+  const Table table{
+      {{"op", Column::Kind::name}, {"", Column::Kind::aside}, {"unused"}, {"time"}, {"share"}},
+      {{"abcdefghijklmnopqrstuvwxyz", "conv", "", "1 ms", "5%"}}};
   const auto at_width = [&](int width) {
     Page page({.width = width});
     page.table(table, 0);
     return page.text();
   };
-  EXPECT_EQ(at_width(32),
-            "op                   time  share\n"
-            "abcdef…opqrstuvwxyz  1 ms     5%\n");
-  EXPECT_EQ(at_width(25),
-            "op                   time\n"
-            "abcdef…opqrstuvwxyz  1 ms\n");
+  EXPECT_EQ(at_width(41),
+            "op                            time  share\n"
+            "abcdefghijk…qrstuvwxyz  conv  1 ms     5%\n");
+  EXPECT_THAT(at_width(40), EndsWith("abcdefghijklmnopqrstuvwxyz  1 ms     5%\n"));
+  EXPECT_THAT(at_width(28), EndsWith("abcdefghijk…qrstuvwxyz  1 ms\n"));
 }
 
 }  // namespace
