@@ -48,7 +48,10 @@ void for_each_index(const Shape& shape, Visit&& visit) {
   const int64_t count = element_count(shape);
   for (int64_t offset = 0; offset < count; ++offset) {
     visit(std::as_const(index), offset);
-    for (size_t axis = shape.size(); axis-- > 0 && ++index[axis] == shape[axis];) index[axis] = 0;
+    for (int64_t axis = std::ssize(shape) - 1; axis >= 0; --axis) {
+      if (++index[axis] < shape[axis]) break;
+      index[axis] = 0;
+    }
   }
 }
 

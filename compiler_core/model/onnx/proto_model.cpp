@@ -57,7 +57,7 @@ class NodeNames {
   }
 
   std::string name_for(const onnx::NodeProto& node) {
-    const std::string stem = printable(node.name().empty() ? node.op_type() : node.name());
+    std::string stem = printable(node.name().empty() ? node.op_type() : node.name());
     if (!node.name().empty() && given_.insert(stem).second) return stem;
     for (size_t number = given_.size();; ++number) {
       std::string name = fmt::format("{}_{}", stem, number);
