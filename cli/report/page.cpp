@@ -52,6 +52,14 @@ int total_width(const std::vector<int>& widths) {
   return total;
 }
 
+void compact_op_names(Table& table) {
+  for (std::vector<Cell>& row : table.rows) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      if (table.columns[i].kind == Kind::op) row[i].text = compact_op_name(row[i].text);
+    }
+  }
+}
+
 // The widths with every name cut to the longest that fits, if any does.
 std::optional<std::vector<int>> with_names_cut(const Table& table, std::vector<int> widths,
                                                int room) {
@@ -131,7 +139,9 @@ void Page::definitions(const std::vector<std::pair<std::string, std::string>>& t
 
 void Page::table(Table table, int indent) {
   if (table.rows.empty()) return;
-  const std::vector<int> widths = fitted_widths(table, screen_.width - indent);
+  const int room = screen_.width - indent;
+  if (total_width(natural_widths(table)) > room) compact_op_names(table);
+  const std::vector<int> widths = fitted_widths(table, room);
   std::vector<Cell> headings;
   headings.reserve(table.columns.size());
   for (const Column& column : table.columns) headings.emplace_back(column.heading, Tone::faint);

@@ -152,6 +152,14 @@ std::string cost_text(const Change& total, double cost_us) {
   return fmt::format("{}, {} of the slowdown", time, share > 0.995 ? "all" : share_text(share));
 }
 
+const char* unexplained_text(const Diagnosis& diagnosis) {
+  if (!diagnosis.unexplained_groups.empty()) return "These ops got slower, and no rule says why.";
+  if (diagnosis.findings.empty())
+    return "No op stands out: the time is spread thinly, or is spent between ops.";
+  return "No other op stands out: the ops above lost more than their cause accounts for, or the "
+         "time is spread thinly.";
+}
+
 void add_unexplained(Page& page, const Diagnosis& diagnosis, const TableOf& table_of) {
   const Change& total = diagnosis.comparison.total;
   const bool negligible =
@@ -159,10 +167,7 @@ void add_unexplained(Page& page, const Diagnosis& diagnosis, const TableOf& tabl
   if (diagnosis.unexplained_groups.empty() && negligible) return;
   page.gap();
   page.headline({{"Unexplained", Tone::strong}, cost_text(total, diagnosis.unexplained_us)});
-  page.paragraph(diagnosis.unexplained_groups.empty()
-                     ? "No op stands out: this time is spread thinly, or is spent between ops."
-                     : "These ops got slower, and no rule says why.",
-                 section_indent);
+  page.paragraph(unexplained_text(diagnosis), section_indent);
   add_first_rows(page, table_of, diagnosis.unexplained_groups, rows_of_a_section, section_indent);
 }
 

@@ -139,8 +139,8 @@ void add_startup(Page& page, const std::vector<Side>& sides) {
   }
   if (table.rows.empty()) return;
   page.gap();
-  page.headline(
-      {{"Start-up", Tone::strong}, {"once a process; not in the times above", Tone::faint}});
+  page.headline({{"Start-up", Tone::strong},
+                 {"once a process; set-up is the sum of the phases after it", Tone::faint}});
   page.table(table, section_indent);
 }
 

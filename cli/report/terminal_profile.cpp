@@ -89,7 +89,7 @@ void add_choices(Page& page, const ProfileReport& report, std::span<const int> i
   page.table(table, section_indent);
 }
 
-// A counter that stayed at zero for every op gets no column.
+// A counter that stayed at zero gets no column, and an op with under one event a call no row.
 void add_counters(Page& page, const ProfileReport& report, std::span<const int> indexes) {
   const std::vector<OpSummary>& ops = report.diagnosis.summary.ops;
   Counters totals;
@@ -108,8 +108,7 @@ void add_counters(Page& page, const ProfileReport& report, std::span<const int> 
   page.paragraph(fmt::format("In all: {}", fmt::join(sums, ", ")), section_indent);
   for (const int index : indexes) {
     const Counters& counters = ops[index].counters;
-    if (std::ranges::all_of(counters, [](const auto& entry) { return entry.second == 0; }))
-      continue;
+    if (std::ranges::all_of(counters, [](const auto& entry) { return entry.second < 1; })) continue;
     std::vector<Cell>& row = table.rows.emplace_back(1, report.profile.ops[index].name);
     for (const Column& column : std::span(table.columns).subspan(1)) {
       const auto found = counters.find(column.heading);

@@ -94,17 +94,22 @@ std::string shortened(std::string_view text, int width) {
          text_of(glyphs.last(count_fitting(all.rbegin(), all.rend(), width - 1 - head_width)));
 }
 
-std::string shortened_op_name(std::string_view name, int width) {
-  if (width_of(name) <= width) return printable(name);
+std::string compact_op_name(std::string_view name) {
   std::string kept;
   for (size_t slash = name.find('/'); slash != std::string_view::npos; slash = name.find('/')) {
     const std::string scope(name.substr(0, slash));
     name.remove_prefix(slash + 1);
     if (!scope.empty() && !name.starts_with(scope + '.')) kept += scope + '/';
   }
-  const bool only_scopes_fit = width_of(kept) < width && width_of(kept) + width_of(name) > width;
-  const bool is_nested = std::ranges::count(kept, '/') > 1;
-  return shortened(kept.append(only_scopes_fit && is_nested ? "…" : name), width);
+  return printable(kept.append(name));
+}
+
+std::string shortened_op_name(std::string_view name, int width) {
+  const std::string_view scopes = name.substr(0, name.rfind('/') + 1);
+  if (width_of(name) > width && width_of(scopes) < width && std::ranges::count(scopes, '/') > 1) {
+    return printable(scopes) + "…";
+  }
+  return shortened(name, width);
 }
 
 std::vector<std::string> wrapped(std::string_view text, int width) {

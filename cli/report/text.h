@@ -16,8 +16,10 @@ int width_of(std::string_view text);
 
 std::string shortened(std::string_view text, int width);  // cuts out the middle
 
-// First drops the scopes that the next one repeats: "/layer1/layer1.0/conv1/Conv" becomes
-// "layer1.0/conv1/Conv", and then "layer1.0/conv1/…".
+// Drops the scopes that the next one repeats: "/layer1/layer1.0/conv1/Conv" becomes
+// "layer1.0/conv1/Conv".
+std::string compact_op_name(std::string_view name);
+// Gives up the last part of a nested name, if that is enough: "layer1.0/conv1/…".
 std::string shortened_op_name(std::string_view name, int width);
 
 // Breaks at spaces, but not within `backticks` that fit a line, and within a word only if it must.

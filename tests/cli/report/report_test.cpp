@@ -107,6 +107,12 @@ TEST(TerminalReport, GoesFromTheCauseToTheFixToWhatIsLeft) {
                             "Fix: .*Unexplained +\\+2\\.00 ms.*third .*Start-up.*250 ms"));
 }
 
+TEST(TerminalReport, AllowsThatUnexplainedTimeIsInTheBlamedOps) {
+  ComparisonReport report = regression();
+  report.diagnosis.unexplained_groups.clear();
+  EXPECT_THAT(text_of(report), HasSubstr("the ops above lost more than their cause accounts for"));
+}
+
 TEST(TerminalReport, ListsUnmovedOpsOnlyWhenAsked) {
   EXPECT_THAT(text_of(regression()), Not(HasSubstr("  first  ")));
   EXPECT_THAT(text_of(regression(), Detail::all), HasSubstr("  first  "));

@@ -32,9 +32,9 @@ TEST(Text, ShortensFromTheMiddle) {
 }
 
 TEST(Text, DropsAnOpsRepeatedScopesFirst) {
-  const std::string name = "/layer1/layer1.0/conv1/Conv";
-  EXPECT_EQ(shortened_op_name(name, 27), name);
-  EXPECT_EQ(shortened_op_name(name, 26), "layer1.0/conv1/Conv");
+  const std::string name = compact_op_name("/layer1/layer1.0/conv1/Conv");
+  EXPECT_EQ(name, "layer1.0/conv1/Conv");
+  EXPECT_EQ(shortened_op_name(name, 19), name);
   EXPECT_EQ(shortened_op_name(name, 16), "layer1.0/conv1/…");
   EXPECT_EQ(shortened_op_name(name, 15), "layer1.…v1/Conv");
 }
