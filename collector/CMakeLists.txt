@@ -1,4 +1,3 @@
-find_package(ZLIB REQUIRED)
 
 perfdiff_library(perfdiff_profile FOLDERS profile USES nlohmann_json::nlohmann_json)
 perfdiff_library(perfdiff_config FOLDERS config USES perfdiff_model Boost::program_options)

@@ -7,7 +7,7 @@
 namespace perfdiff::rules {
 namespace {
 
-std::string fix_for(const Build& a, const Build& b) {
+std::string fusion_fix(const Build& a, const Build& b) {
   if (b.setting("fusion") == "off") return "In B's config, change `fusion = off` to `fusion = on`.";
   if (a.setting("model") != b.setting("model")) {
     return "Look at what B's model changed around these ops. An op cannot be fused into the one "
@@ -17,7 +17,7 @@ std::string fix_for(const Build& a, const Build& b) {
          "release or settings, and report these ops to the runtime's authors.";
 }
 
-Claim check_pair(const Evidence& evidence) {
+Claim find_lost_fusion(const Evidence& evidence) {
   const auto& [a, b, comparison, changes] = evidence;
   Claim claim;
   std::vector<std::string_view> types;
@@ -34,7 +34,7 @@ Claim check_pair(const Evidence& evidence) {
       "registers. A separate op has to read its whole input from memory and write its result "
       "back, which takes {} in all.",
       count_text(types.size(), "separate op"), tally_text(types), time_text(taken_us));
-  claim.fix = fix_for(a, b);
+  claim.fix = fusion_fix(a, b);
   return claim;
 }
 
@@ -55,6 +55,6 @@ constinit const Rule lost_fusion{
              .fix = "Set `fusion = on`, which also lets the bundled compiler fold batch norms and "
                     "pads into convolutions. If it is on already, look for a change to the model "
                     "that gave a value in the middle of the chain a second reader."},
-    .check_pair = check_pair};
+    .check_pair = find_lost_fusion};
 
 }  // namespace perfdiff::rules

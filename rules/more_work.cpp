@@ -140,7 +140,7 @@ std::string fix_for(const Build& a, const Build& b) {
                      lines.empty() ? "model and input shapes" : "settings: " + list_text(lines));
 }
 
-Claim check_pair(const Evidence& evidence) {
+Claim find_more_work(const Evidence& evidence) {
   ExtraWork extra;
   add_kept_ops(evidence, extra);
   add_lone_ops(evidence, extra);
@@ -167,6 +167,6 @@ constinit const Rule more_work{
              .fix = "If the change is intended, accept its cost. If not, compare the `model`, "
                     "`dim.NAME` and `input.NAME` lines of the two configs, and check how the "
                     "model was exported."},
-    .check_pair = check_pair};
+    .check_pair = find_more_work};
 
 }  // namespace perfdiff::rules

@@ -4,7 +4,7 @@
 namespace perfdiff::compiler {
 namespace {
 
-constexpr int64_t work_per_element = 6;
+constexpr int64_t layer_norm_work = 6;
 
 void write_layer_norm(KernelWriter& writer) {
   const OpSite& site = writer.site();
@@ -13,7 +13,7 @@ void write_layer_norm(KernelWriter& writer) {
   const FoldAxes axes = split_axes(input, folded, writer.with_final_views({}));
   const auto count = static_cast<float>(model::element_count(pick(input.shape, folded)));
 
-  const int64_t work = input.size() * work_per_element;
+  const int64_t work = input.size() * layer_norm_work;
   writer.add_stage("layer_norm", site.output(), work, [&](StageBuilder& builder) {
     parallel_points(builder, input.shape, axes.kept, [&](const Point& row) {
       const auto read = [&](const Point& at) { return builder.read("input", input, at); };

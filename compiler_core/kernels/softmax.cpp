@@ -7,7 +7,7 @@ namespace {
 
 using model::Op;
 
-constexpr int64_t work_per_element = 16;
+constexpr int64_t softmax_work = 16;
 
 void write_softmax(KernelWriter& writer) {
   const OpSite& site = writer.site();
@@ -17,7 +17,7 @@ void write_softmax(KernelWriter& writer) {
   const FoldAxes axes =
       split_axes(input, {static_cast<int>(site.node().integer("axis"))}, {output});
 
-  writer.add_stage("softmax", output, output.size() * work_per_element, [&](StageBuilder& builder) {
+  writer.add_stage("softmax", output, output.size() * softmax_work, [&](StageBuilder& builder) {
     parallel_points(builder, input.shape, axes.kept, [&](const Point& row) {
       const auto read = [&](const Point& at) { return builder.read("input", input, at); };
       const auto fold = [&](const Fold& kind, const Term& term) {
