@@ -3,6 +3,6 @@ perfdiff_library(perfdiff_model
   USES_PRIVATELY onnx_proto protobuf::libprotobuf)
 
 perfdiff_library(perfdiff_compiler
-  FOLDERS . passes select kernels loop codegen runtime
+  FOLDERS . passes quantize select tune kernels loop codegen runtime
   USES perfdiff_model Threads::Threads
   USES_PRIVATELY perfdiff_llvm)

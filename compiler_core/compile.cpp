@@ -5,10 +5,7 @@
 #include "compiler_core/assemble.h"
 #include "compiler_core/dump.h"
 #include "compiler_core/lower.h"
-#include "compiler_core/passes/batch_norm.h"
-#include "compiler_core/passes/fold_pads.h"
-#include "compiler_core/passes/fuse.h"
-#include "compiler_core/passes/layout.h"
+#include "compiler_core/optimize.h"
 
 namespace perfdiff::compiler {
 namespace {
@@ -27,37 +24,19 @@ class PhaseClock {
   std::vector<CompilePhase> phases_;
 };
 
-Program optimize(model::Graph graph, bool fusion, const Dump& dump) {
-  remove_dead_nodes(graph);
-  dump.write("1-imported.txt", [&] { return graph_text(graph); });
-
-  if (fusion) {
-    fold_batch_norms(graph);
-    fold_pads(graph);
-  }
-  lower_batch_norms(graph);
-  dump.write("2-folded.txt", [&] { return graph_text(graph); });
-
-  std::vector<FusedOp> ops =
-      fuse_epilogues(graph, fusion ? FusionScope::whole_graph : FusionScope::within_source);
-  dump.write("3-fused.txt", [&] { return fused_text(graph.values, ops); });
-
-  // After fusion, so that values inside an epilogue get no memory.
-  Program program = assign_layouts(std::move(graph), std::move(ops));
-  dump.write("4-layouts.txt", [&] { return program_text(program); });
-  return program;
-}
-
 }  // namespace
 
 Compiled compile(model::Graph graph, const CompileOptions& options) {
   const Dump dump(options.dump_folder);
   PhaseClock clock;
 
-  Program program = optimize(std::move(graph), options.fusion, dump);
+  Program program = optimize(std::move(graph), options);
   clock.finished("optimize");
 
-  std::vector<LoweredOp> ops = lower(program, options.policy, options.target);
+  const Selections selections = select_all(program, options);
+  if (selections.searched) clock.finished("search");
+
+  std::vector<LoweredOp> ops = lower(program, selections.by_op, options.target);
   clock.finished("lower");
 
   const KernelSet kernels = build_kernels(ops, options.target, options.cache_folder);
@@ -71,7 +50,8 @@ Compiled compile(model::Graph graph, const CompileOptions& options) {
   assemble(std::move(program), std::move(ops), entries, *parts);
   clock.finished("pack");
 
-  Compiled compiled{Plan(std::move(parts)), clock.phases(), kernels.compiled, kernels.from_cache};
+  Compiled compiled{Plan(std::move(parts)), clock.phases(), kernels.compiled, kernels.from_cache,
+                    selections.warnings};
   if (kernels.cache_failure) {
     compiled.warnings.push_back(fmt::format(
         "cannot write to the kernel cache {} ({}), so every launch compiles again; set `cache` to "

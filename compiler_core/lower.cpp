@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "compiler_core/kernels/writer.h"
 
 namespace perfdiff::compiler {
@@ -49,7 +47,8 @@ double bytes_moved(const OpSite& site) {
 
 OpRecord describe_op(const OpSite& site, const Selection& selection) {
   const model::Node& node = site.node();
-  OpRecord record{.op = node.op,
+  OpRecord record{.name = site.op.name,
+                  .op = node.op,
                   .attributes = node.attributes,
                   .sources = sources_of(site.op),
                   .output = describe_operand(site.program, site.op.output()),
@@ -57,8 +56,8 @@ OpRecord describe_op(const OpSite& site, const Selection& selection) {
                   .schedule = schedule_text(selection.schedule),
                   .schedule_source = std::string(name_of(selection.source)),
                   .schedule_reason = selection.reason,
-                  .rejected = selection.rejected};
-  record.name = node.sources.empty() ? record.output.name + ".reorder" : node.sources.front().name;
+                  .rejected = selection.rejected,
+                  .tuning = selection.tuning};
   for (const model::Node& fused : site.op.epilogue) record.epilogue.push_back(fused.op);
   for (const model::ValueId input : inputs_of(site.op)) {
     record.inputs.push_back(describe_operand(site.program, input));
@@ -87,16 +86,12 @@ LoweredOp lower_op(Program& program, const FusedOp& op, const Selection& selecti
   return {describe_op(writer.site(), selection), std::move(writer).take_stages()};
 }
 
-std::vector<LoweredOp> lower(Program& program, const Policy& policy, const Target& target) {
+std::vector<LoweredOp> lower(Program& program, const std::vector<Selection>& selections,
+                             const Target& target) {
   std::vector<LoweredOp> lowered;
-  std::set<std::string> names;
-  for (const FusedOp& op : program.ops) {
-    const Selection selection = select_implementation({program, op, target}, policy);
-    std::string& name = lowered.emplace_back(lower_op(program, op, selection, target)).record.name;
-    const std::string plain = name;
-    for (int repeat = 2; !names.insert(name).second; ++repeat) {
-      name = fmt::format("{}#{}", plain, repeat);
-    }
+  lowered.reserve(program.ops.size());
+  for (size_t i = 0; i < program.ops.size(); ++i) {
+    lowered.push_back(lower_op(program, program.ops[i], selections[i], target));
   }
   return lowered;
 }

@@ -13,12 +13,9 @@ struct LoweredOp {
   std::vector<Stage> stages;
 };
 
-// Writes one op as loop IR. Its workspaces and tables are added to the program's storages.
-LoweredOp lower_op(Program& program, const FusedOp& op, const Selection& selection,
-                   const Target& target);
-
-// Selects and lowers every op, and makes their names unique.
-std::vector<LoweredOp> lower(Program& program, const Policy& policy, const Target& target);
+// Writes every op as loop IR. Workspaces and tables are added to the program's storages.
+std::vector<LoweredOp> lower(Program& program, const std::vector<Selection>& selections,
+                             const Target& target);
 
 OperandRecord describe_operand(const Program& program, model::ValueId value);
 

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 
 #include "analyzer/comparison.h"
 #include "rules/build.h"
 #include "rules/catalogue.h"
+#include "rules/experiment.h"
 #include "rules/op_changes.h"
 
 // How a rule is written. To add one, define it in a file of its own, declare it here, and put it in
@@ -27,6 +29,12 @@ struct Claim {
   std::map<int, double> us;  // by group or, for one build, by op; negative for time saved
   std::string explanation;
   std::string fix;
+  Experiment experiment;
+  // A mistake in the set-up that is certain from the records. Once anything has regressed it is
+  // reported, however little it costs here.
+  bool is_certain = false;
+  // The time is that of the first call, per call, and is no part of the steady state's slowdown.
+  std::optional<double> first_call_us;
 };
 
 struct Rule {

@@ -33,6 +33,9 @@ struct Operand {
   std::string dtype;           // "f32", "i8"
   std::string layout;          // "row-major", "channels-last", "strided", "packed"
   std::optional<bool> constant;
+  std::optional<bool> is_weights;  // a parameter of the model, even if it arrives at run time
+  // The part of its floats that are subnormal, from a call that was not timed.
+  std::optional<double> subnormal_share;
 };
 
 // A node of the model file.
@@ -57,15 +60,34 @@ struct Op {
 struct Rejection {
   std::string implementation;
   std::string reason;
+  // "unfit" (it cannot compute this op), "guard", "priority", "untuned" (a rival was tuned),
+  // "slower" (as measured) or "forced" (a rival was).
+  std::string cause;
+  std::string attribute;  // what a guard objected to: "pads", "strides", "channels"
+  std::string remedy;     // the config line that lifts a guard: "policy.winograd.min_channels = 3"
+};
+
+// What became of an op's look-up in the tuning log.
+struct TuningLookup {
+  // "hit", "miss", or "not-consulted": the log has the op, and the policy kept it from being used.
+  std::string outcome;
+  // For a miss, where the nearest entry differs: "batch", "type", "layout", "epilogue", "target" or
+  // "shape". Empty if the log has no op of this kind.
+  std::string field;
+  std::string wanted;
+  std::string found;
+  std::string note;  // "tuned on skylake-avx512"
 };
 
 // What ran for one op.
 struct Choice {
   std::string implementation;
   std::string schedule;
-  std::string schedule_source;  // "heuristic", "fallback"
+  std::string schedule_source;  // "tuned", "heuristic", "fallback"
   std::string schedule_reason;  // for a fallback, the setting that chose it
   std::vector<Rejection> rejected;
+  std::optional<TuningLookup> tuning;      // absent with no tuning log
+  std::optional<int64_t> workspace_bytes;  // scratch memory that each call fills
 };
 
 // Nanoseconds on the worker's steady clock, from the moment that it started.
@@ -86,8 +108,10 @@ struct Iteration {
   std::vector<OpSample> ops;
 };
 
+// One that lies within the first call's span was part of that call.
 struct Phase {
-  std::string name;  // "load", "optimize", "lower", "codegen", "link", "pack"
+  std::string
+      name;  // "load", "calibrate", "optimize", "search", "lower", "codegen", "link", "pack"
   Span span;
 };
 
@@ -123,6 +147,7 @@ struct Environment {
   std::string cpu_model;
   std::vector<std::string> cpu_flags;
   std::string instruction_set;         // what the kernels use: "AVX2"
+  std::optional<int> vector_lanes;     // floats in one of its vectors
   std::optional<double> usable_cores;  // the lesser of the affinity mask and the cgroup quota
   std::vector<int> pinned_cores;
   std::optional<int> threads;
@@ -136,12 +161,20 @@ struct Loss {
   std::string reason;
 };
 
+// Evenly spaced values from one output, for the first sample of the batch.
+struct OutputSample {
+  std::string name;
+  std::vector<int64_t> shape;
+  std::vector<float> values;
+};
+
 struct Profile {
   std::string label;  // the config or model, as the user named it
   Environment environment;
   std::optional<int64_t> batch;
   std::vector<Op> ops;  // in the order in which they run
   std::vector<Launch> launches;
+  std::vector<OutputSample> outputs;
   std::vector<Loss> losses;
   std::vector<std::string> warnings;  // about how it was measured
 };

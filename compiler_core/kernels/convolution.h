@@ -7,7 +7,7 @@
 // What the implementations of convolution share.
 namespace perfdiff::compiler {
 
-inline bool is_convolution(model::Op op) { return op == model::Op::conv; }
+inline bool is_convolution(const OpSite& site) { return site.node().op == model::Op::conv; }
 
 // The bias, if there is one, spread over the output.
 inline std::optional<View> bias_of(const OpSite& site) {

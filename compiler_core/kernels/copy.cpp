@@ -20,10 +20,9 @@ void write_copy(KernelWriter& writer) {
 
 }  // namespace
 
-const Implementation copying = {
-    .name = "copy",
-    .handles = [](Op op) { return op == Op::reshape || op == Op::concat; },
-    .heuristic = fixed_width<2>,
-    .write = write_copy};
+const Implementation copying = {.name = "copy",
+                                .handles = is_one_of<Op::reshape, Op::concat>,
+                                .heuristic = fixed_width<2>,
+                                .write = write_copy};
 
 }  // namespace perfdiff::compiler

@@ -23,9 +23,10 @@ void write_elementwise(KernelWriter& writer) {
 
 }  // namespace
 
-const Implementation elementwise = {.name = "elementwise",
-                                    .handles = model::is_elementwise,
-                                    .heuristic = fixed_width<2>,
-                                    .write = write_elementwise};
+const Implementation elementwise = {
+    .name = "elementwise",
+    .handles = [](const OpSite& site) { return model::is_elementwise(site.node().op); },
+    .heuristic = fixed_width<2>,
+    .write = write_elementwise};
 
 }  // namespace perfdiff::compiler

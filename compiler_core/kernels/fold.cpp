@@ -21,11 +21,12 @@ Expr fold_over(loop::Builder& builder, const Fold& fold, const Point& start,
 
 FoldAxes split_axes(const View& input, const Axes& folded, std::vector<View> others) {
   others.push_back(input);
-  Axes order = memory_order(input);
-  const auto first_folded = std::stable_partition(
-      order.begin(), order.end(), [&](int axis) { return std::ranges::count(folded, axis) == 0; });
-  return {merge_axes(input.shape, Axes(order.begin(), first_folded), others),
-          merge_axes(input.shape, Axes(first_folded, order.end()), others)};
+  Axes staying;
+  Axes going;
+  for (const int axis : memory_order(input)) {
+    (std::ranges::count(folded, axis) == 0 ? staying : going).push_back(axis);
+  }
+  return {merge_axes(input.shape, staying, others), merge_axes(input.shape, going, others)};
 }
 
 }  // namespace perfdiff::compiler

@@ -33,7 +33,7 @@ void write_gather(KernelWriter& writer) {
 }  // namespace
 
 const Implementation gathering = {.name = "gather",
-                                  .handles = [](model::Op op) { return op == model::Op::gather; },
+                                  .handles = is_one_of<model::Op::gather>,
                                   .heuristic = fixed_width<2>,
                                   .write = write_gather};
 

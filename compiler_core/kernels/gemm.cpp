@@ -47,7 +47,7 @@ Schedule gemm_heuristic(const OpSite& site) {
 
 const Implementation gemm = {
     .name = "gemm",
-    .handles = [](model::Op op) { return op == model::Op::matmul; },
+    .handles = is_one_of<model::Op::matmul>,
     .heuristic = gemm_heuristic,
     .write = [](KernelWriter& writer) { add_product(writer, "gemm", product_of(writer.site())); }};
 

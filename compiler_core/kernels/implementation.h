@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,9 @@ struct Schedule {
   int64_t block = 1;      // tiles that run on one panel of weights before the next panel
   int64_t unroll = 1;     // of the innermost sum
   bool prefetch = false;  // the next panel of weights
+  int64_t tile = 0;  // Winograd's output tile, 2 or 4 pixels a side; 0 for any other implementation
+
+  bool operator==(const Schedule&) const = default;
 
   int64_t lanes(const Target& target) const { return vectors == 0 ? 1 : target.lanes; }
   int64_t width(const Target& target) const { return vectors == 0 ? 1 : vectors * target.lanes; }
@@ -36,14 +40,36 @@ struct Schedule {
 
 class KernelWriter;
 
+// A guard that the policy can move, as "policy.IMPLEMENTATION.NAME = VALUE".
+struct Limit {
+  enum class Kind { at_most, at_least, multiple_of, required };  // `required` is on (1) or off (0)
+
+  std::string_view name;       // "max_stride"
+  std::string_view attribute;  // "strides"
+  Kind kind = Kind::at_most;
+  int64_t default_value = 0;
+  // What is limited, for a sentence: "the stride", or for a requirement "padding of (k-1)/2".
+  std::string_view subject;
+  int64_t (*of)(const OpSite& site) = nullptr;  // for a requirement, whether it is met
+};
+
 struct Implementation {
   std::string_view name;
-  int priority = 0;  // the highest that has no objection runs
-  bool (*handles)(model::Op op) = nullptr;
-  std::optional<std::string> (*objection)(const OpSite& site) = nullptr;  // its guard, if any
+  int priority = 0;  // by default; the highest that is fit and within its limits runs
+  bool (*handles)(const OpSite& site) = nullptr;  // whether it is a rival for such ops at all
+  std::optional<std::string> (*objection)(const OpSite& site) = nullptr;  // why it is unfit
+  std::span<const Limit> limits;
   Schedule (*heuristic)(const OpSite& site) = nullptr;
+  // What a tuner tries, likeliest first. Null means that there is only a width to choose. Any
+  // schedule whose counts are positive gives the right result.
+  std::vector<Schedule> (*space)(const OpSite& site) = nullptr;
   void (*write)(KernelWriter& writer) = nullptr;
 };
+
+template <model::Op... Ops>
+bool is_one_of(const OpSite& site) {
+  return ((site.node().op == Ops) || ...);
+}
 
 // The heuristic of an op that has only a width to choose.
 template <int64_t Vectors>
@@ -63,6 +89,8 @@ extern const Implementation copying;
 extern const Implementation gathering;
 extern const Implementation padding;
 extern const Implementation resizing;
+
+std::span<const Implementation* const> all_implementations();
 
 constexpr int64_t divide_up(int64_t dividend, int64_t divisor) {
   return (dividend + divisor - 1) / divisor;

@@ -36,10 +36,9 @@ void write_layer_norm(KernelWriter& writer) {
 
 }  // namespace
 
-const Implementation layer_norm = {
-    .name = "layer_norm",
-    .handles = [](model::Op op) { return op == model::Op::layer_norm; },
-    .heuristic = fixed_width<4>,
-    .write = write_layer_norm};
+const Implementation layer_norm = {.name = "layer_norm",
+                                   .handles = is_one_of<model::Op::layer_norm>,
+                                   .heuristic = fixed_width<4>,
+                                   .write = write_layer_norm};
 
 }  // namespace perfdiff::compiler

@@ -57,7 +57,7 @@ void add_zero_padding(KernelWriter& writer, const View& input, const View& outpu
 }
 
 const Implementation padding = {.name = "pad",
-                                .handles = [](model::Op op) { return op == model::Op::pad; },
+                                .handles = is_one_of<model::Op::pad>,
                                 .heuristic = fixed_width<2>,
                                 .write = write_pad};
 

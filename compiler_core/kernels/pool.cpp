@@ -39,10 +39,9 @@ void write_pool(KernelWriter& writer) {
 
 }  // namespace
 
-const Implementation pooling = {
-    .name = "pool",
-    .handles = [](Op op) { return op == Op::max_pool || op == Op::average_pool; },
-    .heuristic = fixed_width<4>,
-    .write = write_pool};
+const Implementation pooling = {.name = "pool",
+                                .handles = is_one_of<Op::max_pool, Op::average_pool>,
+                                .heuristic = fixed_width<4>,
+                                .write = write_pool};
 
 }  // namespace perfdiff::compiler

@@ -48,9 +48,10 @@ void write_reduction(KernelWriter& writer) {
 }  // namespace
 
 // Four running totals hide the latency of an addition.
-const Implementation reduction = {.name = "reduce",
-                                  .handles = model::is_reduction,
-                                  .heuristic = fixed_width<4>,
-                                  .write = write_reduction};
+const Implementation reduction = {
+    .name = "reduce",
+    .handles = [](const OpSite& site) { return model::is_reduction(site.node().op); },
+    .heuristic = fixed_width<4>,
+    .write = write_reduction};
 
 }  // namespace perfdiff::compiler

@@ -59,7 +59,7 @@ void write_resize(KernelWriter& writer) {
 }  // namespace
 
 const Implementation resizing = {.name = "resize",
-                                 .handles = [](model::Op op) { return op == model::Op::resize; },
+                                 .handles = is_one_of<model::Op::resize>,
                                  .heuristic = fixed_width<2>,
                                  .write = write_resize};
 

@@ -42,10 +42,9 @@ void write_softmax(KernelWriter& writer) {
 
 }  // namespace
 
-const Implementation softmax = {
-    .name = "softmax",
-    .handles = [](Op op) { return op == Op::softmax || op == Op::log_softmax; },
-    .heuristic = fixed_width<2>,
-    .write = write_softmax};
+const Implementation softmax = {.name = "softmax",
+                                .handles = is_one_of<Op::softmax, Op::log_softmax>,
+                                .heuristic = fixed_width<2>,
+                                .write = write_softmax};
 
 }  // namespace perfdiff::compiler

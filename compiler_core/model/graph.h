@@ -60,7 +60,10 @@ struct Graph {
   std::vector<Node> nodes;
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;  // an output can be an input or a constant, and can repeat
-  std::vector<Source> folded;    // sources that left no work for run time
+  // Weights that arrive at run time, with the data that every call is fed. They are neither in
+  // `inputs` nor constant, so nothing is folded into them or packed ahead.
+  std::map<ValueId, Tensor> fed_weights;
+  std::vector<Source> folded;  // sources that left no work for run time
 };
 
 ValueId add_value(Graph& graph, Value value);

@@ -9,7 +9,8 @@
 
 namespace perfdiff::model {
 
-LoadedModel load_model(const std::string& location, const DimensionBindings& bindings) {
+LoadedModel load_model(const std::string& location, const DimensionBindings& bindings,
+                       WeightBinding /*weights*/) {
   return importer::within(location, [&] {
     try {
       return importer::import_model(location.starts_with(zoo_prefix)

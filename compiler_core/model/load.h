@@ -15,6 +15,13 @@ struct DimensionBindings {
   std::map<std::string, int64_t> named;
 };
 
+// Which float weights go to Graph::fed_weights.
+enum class WeightBinding {
+  as_in_model,  // those that the file also lists as inputs
+  bound,        // none
+  inputs,       // all
+};
+
 struct LoadedModel {
   Graph graph;
   int64_t batch = 1;  // samples in one call
@@ -23,6 +30,7 @@ struct LoadedModel {
 // Reads an ONNX file, or builds a "zoo:" model. Infers every shape and folds every node whose
 // inputs are constant, shape arithmetic included. Run-time values are never f64.
 // Throws InputError.
-LoadedModel load_model(const std::string& location, const DimensionBindings& bindings);
+LoadedModel load_model(const std::string& location, const DimensionBindings& bindings,
+                       WeightBinding weights = WeightBinding::as_in_model);
 
 }  // namespace perfdiff::model

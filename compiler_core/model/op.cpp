@@ -42,6 +42,8 @@ std::string_view name_of(Op op) {
     case Op::logical_or: return "logical_or";
     case Op::logical_xor: return "logical_xor";
     case Op::where: return "where";
+    case Op::quantize: return "quantize";
+    case Op::dequantize: return "dequantize";
     case Op::reshape: return "reshape";
     case Op::transpose: return "transpose";
     case Op::slice: return "slice";

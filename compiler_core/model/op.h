@@ -45,6 +45,8 @@ enum class Op {
   logical_or,
   logical_xor,
   where,
+  quantize,    // (x, scale, zero point), to the zero point's type, i8 or u8
+  dequantize,  // (x, scale, zero point)
 
   // Views: the same elements under other indexes. The output's shape says the rest.
   reshape,
@@ -58,6 +60,10 @@ enum class Op {
   pad,     // (data, scalar value); pads: befores then afters, none negative; mode: constant,
            // reflect, edge or wrap
   resize,  // read through resize_taps()
+
+  // A conv or matmul may take two operands of i8 or u8, and no bias. It then has data_zero_point
+  // and
+  // weights_zero_point, and gives the exact integer sum as f32. A max_pool may take them too.
 
   // Windows over the axes after batch and channel, of any number. pads: befores then afters.
   conv,          // (data, weights[, bias]); strides, dilations, pads, group
@@ -81,7 +87,7 @@ enum class Op {
 
 std::string_view name_of(Op op);  // as spelled above
 
-constexpr bool is_elementwise(Op op) { return op <= Op::where; }
+constexpr bool is_elementwise(Op op) { return op <= Op::dequantize; }
 constexpr bool is_view(Op op) { return op >= Op::reshape && op <= Op::expand; }
 constexpr bool is_reduction(Op op) { return op >= Op::reduce_sum; }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 namespace perfdiff::compiler {
@@ -51,10 +52,24 @@ class LayoutAssigner {
         output = copy_of(output, row_major(output));
       }
     }
+    name_ops();
     return std::move(program_);
   }
 
  private:
+  void name_ops() {
+    std::set<std::string> taken;
+    for (FusedOp& op : program_.ops) {
+      const std::string plain = op.anchor.sources.empty()
+                                    ? program_.values[op.output()].name + ".reorder"
+                                    : op.anchor.sources.front().name;
+      op.name = plain;
+      for (int repeat = 2; !taken.insert(op.name).second; ++repeat) {
+        op.name = plain + "#" + std::to_string(repeat);
+      }
+    }
+  }
+
   int rank_of(ValueId value) const { return static_cast<int>(program_.values[value].shape.size()); }
   Axes row_major(ValueId value) const { return axes_between(0, rank_of(value)); }
 

@@ -17,7 +17,7 @@ bool overlap_in_time(const Lifetime& a, const Lifetime& b) {
 Arena plan_memory(const std::vector<Lifetime>& buffers) {
   std::vector<size_t> by_size(buffers.size());
   std::iota(by_size.begin(), by_size.end(), 0);
-  std::ranges::stable_sort(by_size, std::greater(), [&](size_t i) { return buffers[i].bytes; });
+  std::ranges::sort(by_size, {}, [&](size_t i) { return std::pair(-buffers[i].bytes, i); });
 
   Arena arena{.offsets = std::vector<int64_t>(buffers.size())};
   std::multimap<int64_t, size_t> placed;  // by offset

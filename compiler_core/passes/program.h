@@ -15,6 +15,7 @@ struct FusedOp {
   model::Node anchor;
   std::vector<model::Node> epilogue;
   std::vector<model::Source> free_riders;  // the sources of views, which need no op of their own
+  std::string name;                        // unique in the program
 
   model::ValueId output() const { return (epilogue.empty() ? anchor : epilogue.back()).output; }
 };
@@ -26,6 +27,7 @@ std::vector<model::Source> sources_of(const FusedOp& op);        // each once
 enum class StorageKind {
   input,
   constant,
+  fed,        // weights that arrive at run time
   packed,     // computed from constants, once, before the first run
   temporary,  // shares the arena with others that are not live at the same time
 };
@@ -33,7 +35,7 @@ enum class StorageKind {
 struct Storage {
   StorageKind kind = StorageKind::temporary;
   int64_t bytes = 0;
-  std::optional<model::Tensor> content;  // of a constant
+  std::optional<model::Tensor> content;  // of a constant, or of fed weights
 };
 
 // The graph after fusion and layout. An op whose anchor is a reshape is a copy between layouts.

@@ -21,9 +21,10 @@ Axes channels_last_order(int rank) {
 
 Axes memory_order(const View& view) {
   Axes order = axes_between(0, view.rank());
-  std::ranges::stable_sort(order, std::greater(), [&](int axis) {
+  std::ranges::sort(order, std::greater(), [&](int axis) {
     const bool has_no_place = view.shape[axis] == 1 || view.strides[axis] == 0;
-    return has_no_place ? std::numeric_limits<int64_t>::max() : std::abs(view.strides[axis]);
+    return std::pair(
+        has_no_place ? std::numeric_limits<int64_t>::max() : std::abs(view.strides[axis]), -axis);
   });
   return order;
 }

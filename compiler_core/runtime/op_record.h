@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,11 +14,23 @@ struct OperandRecord {
   model::Shape shape;  // in the model's order of axes, whatever the layout
   std::string layout;  // "row-major", "channels-last", "strided" or "packed"
   bool constant = false;
+  bool is_weights = false;  // a parameter of the model, even if it arrives at run time
 };
 
 struct RejectedImplementation {
   std::string implementation;
   std::string reason;
+  std::string cause;      // "unfit", "guard", "priority", "untuned", "slower" or "forced"
+  std::string attribute;  // what a guard objected to
+  std::string remedy;     // the config line that lifts that guard
+};
+
+struct LogLookup {
+  std::string outcome;  // "hit", "miss" or "not-consulted"
+  std::string field;    // for a miss, where the nearest entry differs
+  std::string wanted;
+  std::string found;
+  std::string note;
 };
 
 // What the compiler decided for one op of a plan.
@@ -33,10 +46,13 @@ struct OpRecord {
   double bytes = 0;  // each input and the output, once
   std::string implementation;
   std::string schedule;
-  std::string schedule_source;  // "heuristic" or "fallback"
+  std::string schedule_source;  // "tuned", "heuristic" or "fallback"
   std::string
       schedule_reason;  // for a fallback, the setting that chose it: "policy.untuned = fallback"
   std::vector<RejectedImplementation> rejected;
+  std::optional<LogLookup> tuning;
+  int64_t workspace_bytes = 0;
+  bool repacks_weights = false;  // for the next op, whose weights are run-time inputs
 };
 
 }  // namespace perfdiff::compiler

@@ -37,6 +37,10 @@ class Plan {
   void run(OpObserver* observer = nullptr);
   model::Tensor output(size_t index) const;
 
+  // For each of an op's inputs, the part of its floats that are subnormal. Call it from
+  // OpObserver::op_started, while those inputs are still in memory.
+  std::vector<double> subnormal_shares(size_t op) const;
+
   // Calls `function` once on each thread of the pool, with its number. The caller's is 0.
   void on_each_thread(const std::function<void(int)>& function);
 

@@ -3,15 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <stdexcept>
 
 namespace perfdiff::compiler {
 namespace {
-
-constexpr std::array implementations = {
-    &direct_convolution, &depthwise_convolution, &gemm,    &pooling,   &reduction, &softmax,
-    &layer_norm,         &elementwise,           &copying, &gathering, &padding,   &resizing};
 
 void choose_schedule(const OpSite& site, const Policy& policy, Selection& selection) {
   const std::string name(selection.implementation->name);
@@ -29,18 +24,18 @@ void choose_schedule(const OpSite& site, const Policy& policy, Selection& select
 
 std::vector<std::string> implementation_names() {
   std::vector<std::string> names;
-  names.reserve(implementations.size());
-  for (const Implementation* candidate : implementations) names.emplace_back(candidate->name);
+  names.reserve(all_implementations().size());
+  for (const Implementation* candidate : all_implementations()) names.emplace_back(candidate->name);
   return names;
 }
 
 Selection select_implementation(const OpSite& site, const Policy& policy) {
-  auto ranked = implementations;
-  std::ranges::stable_sort(ranked, std::greater(), &Implementation::priority);
+  std::vector ranked(all_implementations().begin(), all_implementations().end());
+  std::ranges::sort(ranked, std::greater(), &Implementation::priority);
 
   Selection selection;
   for (const Implementation* candidate : ranked) {
-    if (!candidate->handles(site.node().op)) continue;
+    if (!candidate->handles(site)) continue;
     auto reason = candidate->objection != nullptr ? candidate->objection(site) : std::nullopt;
     if (const Implementation* winner = selection.implementation; !reason && winner != nullptr) {
       reason = fmt::format("its priority, {}, is below {}'s {}", candidate->priority, winner->name,
@@ -59,8 +54,18 @@ Selection select_implementation(const OpSite& site, const Policy& policy) {
   return selection;
 }
 
+Selections select_all(const Program& program, const CompileOptions& options) {
+  Selections selections;
+  for (const FusedOp& op : program.ops) {
+    selections.by_op.push_back(
+        select_implementation({program, op, options.target}, options.policy));
+  }
+  return selections;
+}
+
 std::string schedule_text(const Schedule& schedule) {
   std::string text = schedule.vectors == 0 ? "scalar" : fmt::format("vectors={}", schedule.vectors);
+  if (schedule.tile > 0) text += fmt::format(" tile={}", schedule.tile);
   if (schedule.rows > 1) text += fmt::format(" rows={}", schedule.rows);
   if (schedule.block > 1) text += fmt::format(" block={}", schedule.block);
   if (schedule.unroll > 1) text += fmt::format(" unroll={}", schedule.unroll);

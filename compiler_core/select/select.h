@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler_core/compile.h"
 #include "compiler_core/kernels/implementation.h"
 #include "compiler_core/runtime/op_record.h"
 #include "compiler_core/select/policy.h"
@@ -15,7 +16,16 @@ struct Selection {
   ScheduleSource source = ScheduleSource::heuristic;
   std::string reason;  // for a fallback, the setting that chose it
   std::vector<RejectedImplementation> rejected;
+  std::optional<LogLookup> tuning;
 };
+
+struct Selections {
+  std::vector<Selection> by_op;
+  bool searched = false;  // candidates were measured
+  std::vector<std::string> warnings;
+};
+
+Selections select_all(const Program& program, const CompileOptions& options);
 
 std::vector<std::string> implementation_names();
 

@@ -38,7 +38,10 @@ loop::Function convolution_for(const Target& target, const compiler::Policy& pol
   const model::Graph graph = equal_convolutions(1).graph;
   compiler::Program program =
       compiler::assign_layouts(graph, fuse_epilogues(graph, compiler::FusionScope::whole_graph));
-  return lower(program, policy, target).at(0).stages.back().function;
+  return lower(program, select_all(program, {.policy = policy, .target = target}).by_op, target)
+      .at(0)
+      .stages.back()
+      .function;
 }
 
 std::string assembly_for(const Target& target, const compiler::Policy& policy = {}) {

@@ -1,0 +1,33 @@
+#include "compiler_core/optimize.h"
+
+#include "compiler_core/dump.h"
+#include "compiler_core/passes/batch_norm.h"
+#include "compiler_core/passes/fold_pads.h"
+#include "compiler_core/passes/fuse.h"
+#include "compiler_core/passes/layout.h"
+
+namespace perfdiff::compiler {
+
+Program optimize(model::Graph graph, const CompileOptions& options) {
+  const Dump dump(options.dump_folder);
+  remove_dead_nodes(graph);
+  dump.write("1-imported.txt", [&] { return graph_text(graph); });
+
+  if (options.fusion) {
+    fold_batch_norms(graph);
+    fold_pads(graph);
+  }
+  lower_batch_norms(graph);
+  dump.write("2-folded.txt", [&] { return graph_text(graph); });
+
+  std::vector<FusedOp> ops =
+      fuse_epilogues(graph, options.fusion ? FusionScope::whole_graph : FusionScope::within_source);
+  dump.write("3-fused.txt", [&] { return fused_text(graph.values, ops); });
+
+  // After fusion, so that values inside an epilogue get no memory.
+  Program program = assign_layouts(std::move(graph), std::move(ops));
+  dump.write("4-layouts.txt", [&] { return program_text(program); });
+  return program;
+}
+
+}  // namespace perfdiff::compiler
