@@ -5,4 +5,4 @@ perfdiff_library(perfdiff_model
 perfdiff_library(perfdiff_compiler
   FOLDERS . passes quantize select tune kernels loop codegen runtime
   USES perfdiff_model Threads::Threads
-  USES_PRIVATELY perfdiff_llvm)
+  USES_PRIVATELY perfdiff_llvm nlohmann_json::nlohmann_json)

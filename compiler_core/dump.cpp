@@ -34,8 +34,8 @@ void Dump::write_kernels(const std::vector<LoweredOp>& ops, const KernelSet& ker
   for (const auto& [record, stages] : ops) {
     index += fmt::format("{}: {}, {} schedule: {}\n", record.name, record.implementation,
                          record.schedule_source, record.schedule);
-    for (const auto& [implementation, reason] : record.rejected) {
-      index += fmt::format("    not {}: {}\n", implementation, reason);
+    for (const RejectedImplementation& rival : record.rejected) {
+      index += fmt::format("    not {}: {}\n", rival.implementation, rival.reason);
     }
     for (const Stage& stage : stages) {
       const std::string& key = *next_key++;

@@ -7,6 +7,8 @@
 #include "compiler_core/kernels/implementation.h"
 #include "compiler_core/runtime/op_record.h"
 #include "compiler_core/select/policy.h"
+#include "compiler_core/select/schedule_text.h"
+#include "compiler_core/tune/bench.h"
 
 namespace perfdiff::compiler {
 
@@ -25,12 +27,10 @@ struct Selections {
   std::vector<std::string> warnings;
 };
 
-Selections select_all(const Program& program, const CompileOptions& options);
-
-std::vector<std::string> implementation_names();
-
-Selection select_implementation(const OpSite& site, const Policy& policy);
-
-std::string schedule_text(const Schedule& schedule);
+// Each op takes the implementation that it is forced to; else the fastest eligible one in the
+// tuning log; else, if the policy measures, the fastest on `bench`; else the eligible one with the
+// highest priority. Throws InputError.
+Selections select_all(const Program& program, const CompileOptions& options,
+                      const Bench& bench = compile_entrants);
 
 }  // namespace perfdiff::compiler
