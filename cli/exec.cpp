@@ -34,6 +34,14 @@ Config config_of(const Arguments& arguments) {
   return load_config(arguments.operands[0], overrides);
 }
 
+std::string written_files(const report::Execution& execution) {
+  const std::string& folder = execution.folder;
+  if (!execution.outputs) return fmt::format("its outputs to {}, from 0.npy on", folder);
+  if (*execution.outputs == 1) return fmt::format("1 output to {}: 0.npy", folder);
+  return fmt::format("{} outputs to {}: 0.npy to {}.npy", *execution.outputs, folder,
+                     *execution.outputs - 1);
+}
+
 void exec(const Arguments& arguments) {
   report::Execution execution{arguments.last("out").value_or(""), repeat_of(arguments)};
   if (execution.folder.empty()) {
@@ -42,11 +50,13 @@ void exec(const Arguments& arguments) {
   const Config config = config_of(arguments);
   const Output output(arguments, files_in_use(arguments, {config}));
 
-  execution.warnings = execute(config, execution.repeat, execution.folder);
+  const Executed executed = execute(config, execution.repeat, execution.folder);
+  execution.warnings = executed.warnings;
+  execution.outputs = executed.outputs;
   for (const std::string& warning : execution.warnings) print_warning(warning);
   report::Page page(output_screen());
-  page.paragraph(fmt::format("Ran {} {}. Its outputs are in {}, from 0.npy on.", config.label,
-                             report::counted(execution.repeat, "time"), execution.folder));
+  page.paragraph(fmt::format("Ran {} {}, and wrote {}.", config.label,
+                             report::counted(execution.repeat, "time"), written_files(execution)));
   output.deliver(page.text(), report::json_text(execution));
 }
 

@@ -209,8 +209,10 @@ std::string json_text(std::span<const model::ZooEntry> models) {
 }
 
 std::string json_text(const Execution& execution) {
-  return document(
-      {{"out", execution.folder}, {"repeat", execution.repeat}, {"warnings", execution.warnings}});
+  return document({{"out", execution.folder},
+                   {"repeat", execution.repeat},
+                   {"outputs", or_null(execution.outputs)},
+                   {"warnings", execution.warnings}});
 }
 
 std::string json_text(const Export& exported) {

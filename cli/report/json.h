@@ -24,6 +24,7 @@ struct Execution {
   std::string folder;
   int64_t repeat = 1;
   std::vector<std::string> warnings;
+  std::optional<int64_t> outputs;
 };
 
 struct Export {

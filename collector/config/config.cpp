@@ -47,8 +47,10 @@ std::string resolved(const std::string& key, const Setting& setting) {
   }
 }
 
+// A tuning log is left to the worker, since `perfdiff tune` creates it.
 bool names_a_file(const std::string& key, const std::string& value) {
-  return (key == "model" && !is_zoo_model(value)) || key == "worker" || key.starts_with("input.");
+  return (key == "model" && !is_zoo_model(value)) || key == "worker" || key == "calibration" ||
+         key.starts_with("input.");
 }
 
 std::string fix_for_missing_file(const std::string& key, const Setting& setting) {
@@ -82,8 +84,9 @@ Config load_config(const std::string& location, const std::vector<std::string>& 
     settings[canonical_key(setting.key)] = setting;
   }
 
-  Config config{.label = location, .keys = default_keys()};
+  Config config{.label = location};
   for (const auto& [key, setting] : settings) config.keys[key] = resolved(key, setting);
+  config.keys.merge(default_keys(config.keys));
   if (!config.keys.contains("model")) {
     throw InputError(fmt::format(
         "{}: `model` is missing. Add a line such as `model = net.onnx` or `model = zoo:resnet18`.",
@@ -95,6 +98,29 @@ Config load_config(const std::string& location, const std::vector<std::string>& 
     if (names_a_file(key, value)) check_file(key, value, settings.at(key));
   }
   return config;
+}
+
+Config with_settings(const Config& config, const std::map<std::string, std::string>& settings) {
+  Config result{.label = config.label, .keys = stated_keys(config)};
+  result.keys.erase("dump");
+  for (const auto& [written, value] : settings) {
+    const std::string key = canonical_key(written);
+    if (value.empty()) {
+      result.keys.erase(key);
+    } else {
+      result.keys[key] = resolve_value(key, value, {});
+    }
+  }
+  result.keys.merge(default_keys(result.keys));
+  return result;
+}
+
+std::map<std::string, std::string> stated_keys(const Config& config) {
+  std::map<std::string, std::string> keys = config.keys;
+  for (const auto& [key, value] : default_keys(config.keys)) {
+    if (value_of(config, key) == value) keys.erase(key);
+  }
+  return keys;
 }
 
 std::optional<std::string> value_of(const Config& config, const std::string& key) {

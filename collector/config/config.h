@@ -19,6 +19,14 @@ struct Config {
 // Throws InputError, naming the file, the key and the fix.
 Config load_config(const std::string& location, const std::vector<std::string>& overrides);
 
+// The config with `settings` applied and no `dump`, for a variant of a build. An empty value puts a
+// key back to its default, or removes it. A key at its default follows that default, as `compile`
+// follows `policy.select`. Paths must be absolute. Throws InputError.
+Config with_settings(const Config& config, const std::map<std::string, std::string>& settings);
+
+// The keys that a config file would have to state: those that are not at their defaults.
+std::map<std::string, std::string> stated_keys(const Config& config);
+
 std::optional<std::string> value_of(const Config& config, const std::string& key);
 
 // The values of the keys "PREFIX.NAME", by NAME. `prefix` ends with its dot.

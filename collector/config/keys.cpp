@@ -23,9 +23,12 @@ using Words = std::vector<std::string>;
 constexpr int64_t most_threads = 1024;
 constexpr int64_t largest_dimension = (int64_t{1} << 31) - 1;
 constexpr double longest_timeout_seconds = 1e6;
+constexpr double least_global_scale = 1e-6;
+constexpr double largest_global_scale = 1e6;
 
 // A value as the user gave it.
 struct Given {
+  const std::string& key;
   const std::string& text;
   const Path& folder;
 };
@@ -102,6 +105,15 @@ std::string resolve_seconds(const Given& given) {
                                longest_timeout_seconds));
 }
 
+std::string resolve_global_scale(const Given& given) {
+  const std::optional<double> scale = number_in<double>(given.text);
+  if (scale && *scale >= least_global_scale && *scale <= largest_global_scale) {
+    return fmt::format("{}", *scale);
+  }
+  throw InputError(fmt::format("use the largest activation that you expect, from {:f} to {}.",
+                               least_global_scale, largest_global_scale));
+}
+
 std::string resolve_switch(const Given& given) {
   const std::optional<bool> on = switch_in(given.text);
   if (!on) throw InputError("use on or off.");
@@ -117,17 +129,46 @@ std::string resolve_command(const Given& given) {
   Words words = split_words(given.text);
   if (words.empty()) throw InputError("give a command, or remove the key.");
   if (words.front().find('/') != std::string::npos) {
-    words.front() = resolve_path({words.front(), given.folder});
+    words.front() = resolve_path({given.key, words.front(), given.folder});
   }
   return join_words(words);
 }
 
-std::string resolve_choice(const Given& given, const Words& available, const Words& reserved) {
+struct Choices {
+  Words available;  // the default first
+  Words reserved;
+};
+
+const std::map<std::string, Choices>& choices_by_key() {
+  static const std::map<std::string, Choices> table = {
+      {"runtime", {{"bundled"}, {"onnxruntime", "pytorch", "tvm", "command"}}},
+      {"device", {{"cpu"}, {"cuda"}}},
+      {"precision", {{"model", "f32", "int8"}, {"f16"}}},
+      {"calibration_method", {{"minmax", "kl", "global"}}},
+      {"weights", {{"model", "bound", "inputs"}}},
+      {"conversions", {{"fused", "separate"}}},
+      {"layout", {{"channels-last", "row-major"}}},
+      {"denormals", {{"keep", "flush"}}},
+      {"arena", {{"keep", "release"}}},
+      {"compile", {{"load", "first-call"}}},
+  };
+  return table;
+}
+
+std::string resolve_choice(const Given& given) {
+  const Choices& choices = choices_by_key().at(given.key);
   std::string choice = lower(given.text);
-  if (is_among(choice, available)) return choice;
+  std::ranges::replace(choice, '_', '-');
+  if (is_among(choice, choices.available)) return choice;
   throw InputError(fmt::format(
-      "{}. Use {}.", is_among(choice, reserved) ? "not in this release" : "there is no such choice",
-      fmt::join(available, " or ")));
+      "{}. Use {}.",
+      is_among(choice, choices.reserved) ? "not in this release" : "there is no such choice",
+      fmt::join(choices.available, " or ")));
+}
+
+// The worker judges these. A `force` key holds the names of ops, whose letter case matters.
+std::string resolve_policy(const Given& given) {
+  return given.key.ends_with(".force") ? given.text : lower(given.text);
 }
 
 std::string refuse_reserved_key(const Given& /*given*/) {
@@ -138,30 +179,28 @@ using Resolver = std::string (*)(const Given&);
 
 // A name that ends with a dot stands for every key that it begins.
 const std::map<std::string, Resolver>& resolvers() {
-  static const std::map<std::string, Resolver> table = {
-      {"model", resolve_model},
-      {"runtime",
-       [](const Given& given) {
-         return resolve_choice(given, {"bundled"}, {"onnxruntime", "pytorch", "tvm", "command"});
-       }},
-      {"device", [](const Given& given) { return resolve_choice(given, {"cpu"}, {"cuda"}); }},
-      {"precision",
-       [](const Given& given) { return resolve_choice(given, {"model", "f32"}, {"int8", "f16"}); }},
-      {"batch", resolve_count<largest_dimension>},
-      {"threads", resolve_count<most_threads>},
-      {"input.", resolve_path},
-      {"dim.", resolve_count<largest_dimension>},
-      {"fusion", resolve_switch},
-      {"policy.", [](const Given& given) { return lower(given.text); }},
-      {"worker", resolve_path},
-      {"launcher", resolve_command},
-      {"timeout", resolve_seconds},
-      {"dump", resolve_path},
-      {"cache", resolve_cache},
-      {"calibration", refuse_reserved_key},
-      {"tuning_log", refuse_reserved_key},
-      {"python", refuse_reserved_key},
-  };
+  static const auto table = [] {
+    std::map<std::string, Resolver> all = {
+        {"model", resolve_model},
+        {"batch", resolve_count<largest_dimension>},
+        {"threads", resolve_count<most_threads>},
+        {"input.", resolve_path},
+        {"dim.", resolve_count<largest_dimension>},
+        {"fusion", resolve_switch},
+        {"policy.", resolve_policy},
+        {"worker", resolve_path},
+        {"launcher", resolve_command},
+        {"timeout", resolve_seconds},
+        {"dump", resolve_path},
+        {"cache", resolve_cache},
+        {"calibration", resolve_path},
+        {"global_scale", resolve_global_scale},
+        {"tuning_log", resolve_path},
+        {"python", refuse_reserved_key},
+    };
+    for (const auto& [key, choices] : choices_by_key()) all[key] = resolve_choice;
+    return all;
+  }();
   return table;
 }
 
@@ -204,15 +243,23 @@ std::string resolve_value(const std::string& key, const std::string& value, cons
     throw InputError(fmt::format("`{}` has no value. Give it one, or remove it.", key));
   }
   try {
-    return resolvers().at(family_of(key))({value, folder});
+    return resolvers().at(family_of(key))({key, value, folder});
   } catch (const InputError& error) {
     throw InputError(fmt::format("`{} = {}`: {}", key, value, error.what()));
   }
 }
 
-std::map<std::string, std::string> default_keys() {
-  return {{"runtime", "bundled"}, {"device", "cpu"},  {"precision", "model"},    {"threads", "1"},
-          {"fusion", "on"},       {"timeout", "600"}, {"cache", default_cache()}};
+std::map<std::string, std::string> default_keys(const std::map<std::string, std::string>& given) {
+  std::map<std::string, std::string> keys = {{"threads", "1"},
+                                             {"fusion", "on"},
+                                             {"global_scale", "8"},
+                                             {"timeout", "600"},
+                                             {"cache", default_cache()}};
+  for (const auto& [key, choices] : choices_by_key()) keys[key] = choices.available.front();
+  // A runtime that chooses by measuring does so when it is first called, as cuDNN does.
+  const auto select = given.find("policy.select");
+  if (select != given.end() && select->second == "measure") keys["compile"] = "first-call";
+  return keys;
 }
 
 bool is_zoo_model(const std::string& location) {

@@ -18,7 +18,9 @@ bool is_known_key(const std::string& key);
 std::string resolve_value(const std::string& key, const std::string& value,
                           const std::filesystem::path& folder);
 
-std::map<std::string, std::string> default_keys();
+// Some defaults depend on the keys that are `given`.
+std::map<std::string, std::string> default_keys(
+    const std::map<std::string, std::string>& given = {});
 
 bool is_zoo_model(const std::string& location);
 

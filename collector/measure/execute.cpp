@@ -1,14 +1,27 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "collector/measure/measure.h"
 #include "collector/measure/planning.h"
 #include "collector/measure/remote_worker.h"
 #include "compiler_core/model/error.h"
 
 namespace perfdiff {
+namespace {
 
-std::vector<std::string> execute(const Config& config, int64_t repeat,
-                                 const std::filesystem::path& output_folder) {
+// Files that are named as outputs are, and that this model did not write.
+std::vector<std::string> stale_outputs(const std::filesystem::path& folder, int64_t written) {
+  std::vector<std::string> names;
+  for (int64_t i = written; std::filesystem::exists(folder / fmt::format("{}.npy", i)); ++i) {
+    names.push_back(fmt::format("{}.npy", i));
+  }
+  return names;
+}
+
+}  // namespace
+
+Executed execute(const Config& config, int64_t repeat, const std::filesystem::path& output_folder) {
   std::error_code error;
   std::filesystem::create_directories(output_folder, error);
   if (error) {
@@ -17,21 +30,31 @@ std::vector<std::string> execute(const Config& config, int64_t repeat,
   }
 
   RemoteWorker worker(config);
-  protocol::Request load{.name = "load", .config = config.keys};
+  protocol::Request load = load_request(config);
   // With cores to spare, the scheduler is left free to find an idle one.
   const std::vector<int>& allowed = worker.greeting().allowed_cores;
   const int threads = std::stoi(config.keys.at("threads"));
   if (threads == std::ssize(allowed)) load.cores = choose_cores(allowed, threads);
-  std::vector<std::string> warnings = worker.ask(load).warnings;
+  Executed executed{.warnings = worker.ask(load).warnings};
 
   // The first call goes alone, so that a hang is caught after one timeout and not `repeat` of them.
-  worker.ask({.name = "exec", .iterations = 1});
+  std::ranges::copy(worker.ask({.name = "exec", .iterations = 1}).warnings,
+                    std::back_inserter(executed.warnings));
   if (repeat > 1) {
     worker.send({.name = "exec", .iterations = repeat - 1});
     worker.receive(repeat - 1);
   }
-  worker.ask({.name = "write_outputs", .folder = std::filesystem::absolute(output_folder)});
-  return warnings;
+  const Profile written =
+      worker.ask({.name = "write_outputs", .folder = std::filesystem::absolute(output_folder)});
+  if (written.outputs.empty()) return executed;
+  executed.outputs = std::ssize(written.outputs);
+  if (const auto stale = stale_outputs(output_folder, *executed.outputs); !stale.empty()) {
+    executed.warnings.push_back(fmt::format(
+        "{} also holds {}, which this model did not write. Delete what is left of earlier runs, or "
+        "name an empty folder with --out.",
+        output_folder.string(), fmt::join(stale, ", ")));
+  }
+  return executed;
 }
 
 }  // namespace perfdiff

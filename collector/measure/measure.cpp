@@ -115,7 +115,7 @@ class Measurement {
     run_alone_and_stop(side, seconds_since(start));
   }
 
-  // Nothing is timed until every side has loaded.
+  // Nothing is timed until every side has loaded, and a first call, which may compile, runs alone.
   void load_together(const Order& order) {
     for (const size_t side : order) {
       sides_[side].start();
@@ -157,7 +157,7 @@ class Measurement {
   }
 
   void probe_once(Side& side, const TurnPlan& counters) {
-    if (launches_ > 0) return;
+    if (launches_ > 0 || !options_.probes) return;
     side.take_counters(counters);
     side.take_roofline(&side == &sides_.front() ? sides_.back() : sides_.front());
   }
@@ -207,6 +207,10 @@ ProfilePair measure_pair(const Config& a, const Config& b, const MeasureOptions&
   sides.emplace_back(b, profiles.b);
   Measurement(sides, options).run([&] { return is_settled(profiles); });
   return profiles;
+}
+
+void check_with_worker(const Config& config) {
+  RemoteWorker(config).ask(load_request(with_settings(config, {{"compile", "first-call"}})));
 }
 
 Profile measure_one(const Config& config, const MeasureOptions& options,

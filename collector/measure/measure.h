@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -23,6 +24,7 @@ constexpr int least_launches = 3;  // these run even past the budget, with a war
 struct MeasureOptions {
   double budget_seconds = 30;
   std::function<void(const std::string& status)> on_progress;  // may be empty
+  bool probes = true;  // off, there is no roofline, and no counter or share of subnormals
 };
 
 struct ProfilePair {
@@ -38,9 +40,15 @@ ProfilePair measure_pair(const Config& a, const Config& b, const MeasureOptions&
 Profile measure_one(const Config& config, const MeasureOptions& options,
                     const std::function<bool(const Profile&)>& is_settled);
 
+// Has a worker read the config, its model and its inputs, and compile nothing. Throws InputError.
+void check_with_worker(const Config& config);
+
+struct Executed {
+  std::optional<int64_t> outputs;  // how many were written, if the worker says
+  std::vector<std::string> warnings;
+};
+
 // Runs the model `repeat` times with no probes, and writes its outputs as 0.npy, 1.npy, ...
-// Returns the worker's warnings.
-std::vector<std::string> execute(const Config& config, int64_t repeat,
-                                 const std::filesystem::path& output_folder);
+Executed execute(const Config& config, int64_t repeat, const std::filesystem::path& output_folder);
 
 }  // namespace perfdiff

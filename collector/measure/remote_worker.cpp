@@ -38,6 +38,15 @@ std::unique_ptr<Process> start(const Config& config, const std::string& program)
 
 }  // namespace
 
+protocol::Request load_request(const Config& config) {
+  protocol::Request request{.name = "load", .config = stated_keys(config)};
+  for (const char* key :
+       {"runtime", "device", "precision", "threads", "fusion", "timeout", "cache"}) {
+    request.config[key] = config.keys.at(key);
+  }
+  return request;
+}
+
 RemoteWorker::RemoteWorker(const Config& config)
     : label_(config.label),
       program_(worker_program(config)),

@@ -10,6 +10,10 @@
 
 namespace perfdiff {
 
+// It leaves out the compiler's switches that are at their defaults, so that a worker of a release
+// before them has nothing to warn of.
+protocol::Request load_request(const Config& config);
+
 // Our end of one worker process. Every member throws WorkerError for a crash, a hang or nonsense,
 // and InputError for the worker's complaint about the config or model. Both name the config.
 class RemoteWorker {

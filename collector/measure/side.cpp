@@ -17,6 +17,24 @@ double seconds_of(int64_t nanoseconds) {
   return static_cast<double>(nanoseconds) * seconds_per_nanosecond;
 }
 
+// The first call, less the phases that lie within it.
+int64_t running_ns(const Launch& launch) {
+  const Span& call = launch.first_call->span;
+  int64_t nanoseconds = call.duration_ns;
+  for (const Phase& phase : launch.setup) {
+    if (phase.span.start_ns >= call.start_ns) nanoseconds -= phase.span.duration_ns;
+  }
+  return std::max<int64_t>(nanoseconds, 1);
+}
+
+void add_subnormal_shares(const std::vector<Op>& counted, std::vector<Op>& ops) {
+  for (size_t op = 0; op < std::min(counted.size(), ops.size()); ++op) {
+    for (size_t i = 0; i < std::min(counted[op].inputs.size(), ops[op].inputs.size()); ++i) {
+      ops[op].inputs[i].subnormal_share = counted[op].inputs[i].subnormal_share;
+    }
+  }
+}
+
 }  // namespace
 
 Side::Side(Config config, Profile& profile) : config_(std::move(config)), profile_(profile) {
@@ -29,24 +47,21 @@ std::optional<int64_t> Side::start() {
 
 void Side::begin_loading() {
   profile_.launches.emplace_back();
-  protocol::Request request{.name = "load", .config = config_.keys};
+  protocol::Request request = load_request(config_);
   request.cores =
       choose_cores(worker_->greeting().allowed_cores, std::stoi(config_.keys.at("threads")));
   if (!is_first_launch()) request.config.erase("dump");
   worker_->send(request);
 }
 
-void Side::finish_loading() {
-  Profile loaded = worker_->receive();
-  if (is_first_launch()) describe();
-  launch() = absorb(std::move(loaded));
-}
+void Side::finish_loading() { launch() = absorb(worker_->receive()); }
 
 void Side::describe() {
   Profile description = worker_->ask({.name = "describe"});
   if (description.batch.value_or(1) < 1) worker_->reject_reply("its batch is not positive");
   profile_.ops = std::move(description.ops);
   profile_.batch = description.batch;
+  profile_.outputs = std::move(description.outputs);
   profile_.environment = std::move(description.environment);
   profile_.environment.config = config_.keys;
   absorb(std::move(description));
@@ -62,20 +77,24 @@ void Side::describe() {
   }
 }
 
+// A worker may compile in its first call, so only after it are the ops and the choices known.
 void Side::make_first_call() {
   Launch part = absorb(worker_->ask({.name = "first_call"}));
   if (!part.first_call) worker_->reject_reply("it has no first call");
   launch().first_call = std::move(part.first_call);
   launch().peak_memory_bytes = part.peak_memory_bytes;
-  if (!is_first_launch()) return;
-
-  call_ns_ = {launch().first_call->span.duration_ns};
-  if (is_worth_a_trial(seconds_of(call_ns_.front()))) run_turn(trial);
+  std::ranges::move(part.setup, std::back_inserter(launch().setup));
+  if (part.kernel_cache_warm) launch().kernel_cache_warm = part.kernel_cache_warm;
+  if (!part.choices.empty()) launch().choices = std::move(part.choices);
+  if (is_first_launch()) describe();
+  check(launch());
+  if (is_first_launch() && is_worth_a_trial(pace().call_seconds)) run_turn(trial);
 }
 
 std::vector<Iteration> Side::run_turn(const TurnPlan& plan) {
   Launch part = absorb(
       worker_->ask({.name = "turn", .warmups = plan.warmups, .iterations = plan.iterations}));
+  check(part);
   if (std::ssize(part.iterations) != plan.iterations) {
     worker_->reject_reply(
         fmt::format("it has {} iterations, not {}", part.iterations.size(), plan.iterations));
@@ -100,10 +119,11 @@ void Side::take_counters(const TurnPlan& plan) {
         {"counters", "they need a call of their own, and the budget had no room; raise --budget"});
     return;
   }
-  launch().counters =
-      absorb(worker_->ask_if_supported(
-                 {.name = "counters", .warmups = plan.warmups, .iterations = plan.iterations}))
-          .counters;
+  Profile part = worker_->ask_if_supported(
+      {.name = "counters", .warmups = plan.warmups, .iterations = plan.iterations});
+  add_subnormal_shares(part.ops, profile_.ops);
+  launch().counters = absorb(std::move(part)).counters;
+  check(launch());
 }
 
 void Side::take_roofline(const Side& other) {
@@ -124,6 +144,7 @@ void Side::stop() { worker_.reset(); }
 
 Pace Side::pace() const {
   std::vector<int64_t> durations = call_ns_;
+  if (durations.empty()) durations = {running_ns(profile_.launches.front())};
   const auto median = durations.begin() + (std::ssize(durations) - 1) / 2;
   std::ranges::nth_element(durations, median);
   return {.call_seconds = seconds_of(*median), .ops = std::ssize(profile_.ops)};
@@ -137,7 +158,7 @@ void Side::warn(const std::string& warning) {
   if (std::ranges::count(profile_.warnings, warning) == 0) profile_.warnings.push_back(warning);
 }
 
-// Keeps the losses and warnings that any reply can carry, and returns its launch, checked.
+// Keeps the losses and warnings that any reply can carry, and returns its launch.
 Launch Side::absorb(Profile part) {
   for (const std::string& warning : part.warnings) warn(warning);
   for (const Loss& loss : part.losses) {
@@ -145,12 +166,15 @@ Launch Side::absorb(Profile part) {
       profile_.losses.push_back(loss);
     }
   }
+  return std::move(part.launches.front());
+}
+
+void Side::check(const Launch& part) const {
   try {
-    check_op_references(part.launches.front(), profile_.ops.size());
+    check_op_references(part, profile_.ops.size());
   } catch (const MalformedProfile& error) {
     worker_->reject_reply(error.what());
   }
-  return std::move(part.launches.front());
 }
 
 }  // namespace perfdiff

@@ -37,11 +37,12 @@ class Side {
   void describe();
   std::vector<Iteration> run_turn(const TurnPlan& plan);
   Launch absorb(Profile part);
+  void check(const Launch& part) const;
 
   Config config_;
   Profile& profile_;
   std::optional<RemoteWorker> worker_;
-  std::vector<int64_t> call_ns_;  // what the pace is judged from
+  std::vector<int64_t> call_ns_;  // of calls after the first, which the pace is judged from
 };
 
 }  // namespace perfdiff

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <type_traits>
 #include <utility>
@@ -20,6 +21,8 @@ void for_each_field(Record& record, Field field) {
     field("dtype", record.dtype);
     field("layout", record.layout);
     field("constant", record.constant);
+    field("is_weights", record.is_weights);
+    field("subnormal_share", record.subnormal_share);
   } else if constexpr (std::is_same_v<Type, SourceNode>) {
     field("name", record.name);
     field("op_type", record.op_type);
@@ -37,12 +40,23 @@ void for_each_field(Record& record, Field field) {
   } else if constexpr (std::is_same_v<Type, Rejection>) {
     field("implementation", record.implementation);
     field("reason", record.reason);
+    field("cause", record.cause);
+    field("attribute", record.attribute);
+    field("remedy", record.remedy);
+  } else if constexpr (std::is_same_v<Type, TuningLookup>) {
+    field("outcome", record.outcome);
+    field("field", record.field);
+    field("wanted", record.wanted);
+    field("found", record.found);
+    field("note", record.note);
   } else if constexpr (std::is_same_v<Type, Choice>) {
     field("implementation", record.implementation);
     field("schedule", record.schedule);
     field("schedule_source", record.schedule_source);
     field("schedule_reason", record.schedule_reason);
     field("rejected", record.rejected);
+    field("tuning", record.tuning);
+    field("workspace_bytes", record.workspace_bytes);
   } else if constexpr (std::is_same_v<Type, Iteration>) {
     field("turn", record.turn);
     field("start_ns", record.span.start_ns);
@@ -71,6 +85,7 @@ void for_each_field(Record& record, Field field) {
     field("cpu_model", record.cpu_model);
     field("cpu_flags", record.cpu_flags);
     field("instruction_set", record.instruction_set);
+    field("vector_lanes", record.vector_lanes);
     field("usable_cores", record.usable_cores);
     field("pinned_cores", record.pinned_cores);
     field("threads", record.threads);
@@ -79,6 +94,10 @@ void for_each_field(Record& record, Field field) {
   } else if constexpr (std::is_same_v<Type, Loss>) {
     field("what", record.what);
     field("reason", record.reason);
+  } else if constexpr (std::is_same_v<Type, OutputSample>) {
+    field("name", record.name);
+    field("shape", record.shape);
+    field("values", record.values);
   } else {
     static_assert(std::is_same_v<Type, Profile>);
     field("label", record.label);
@@ -86,6 +105,7 @@ void for_each_field(Record& record, Field field) {
     field("batch", record.batch);
     field("ops", record.ops);
     field("launches", record.launches);
+    field("outputs", record.outputs);
     field("losses", record.losses);
     field("warnings", record.warnings);
   }
@@ -126,6 +146,20 @@ void read_samples(const Json& json, Iteration& iteration) {
   }
 }
 
+// JSON has no number for what is not finite, so those are "nan", "inf" and "-inf".
+Json float_to_json(float value) {
+  if (std::isfinite(value)) return value;
+  if (std::isnan(value)) return "nan";
+  return value > 0 ? "inf" : "-inf";
+}
+
+float float_from_json(const Json& json) {
+  if (json == "nan") return NAN;
+  if (json == "inf") return INFINITY;
+  if (json == "-inf") return -INFINITY;
+  return json.get<float>();
+}
+
 template <typename Type>
 bool is_absent(const Type& value) {
   if constexpr (is_a<Type, std::optional>) {
@@ -141,6 +175,8 @@ template <typename Type>
 Json write(const Type& value) {
   if constexpr (std::is_same_v<Type, OpKind>) {
     return name_of(value);
+  } else if constexpr (std::is_same_v<Type, float>) {
+    return float_to_json(value);
   } else if constexpr (is_a<Type, std::optional>) {
     return write(*value);
   } else if constexpr (is_a<Type, std::vector>) {
@@ -169,6 +205,8 @@ template <typename Type>
 void read(const Json& json, Type& value) {
   if constexpr (std::is_same_v<Type, OpKind>) {
     value = op_kind_named(json.get<std::string>());
+  } else if constexpr (std::is_same_v<Type, float>) {
+    value = float_from_json(json);
   } else if constexpr (is_a<Type, std::optional>) {
     read(json, value.emplace());
   } else if constexpr (is_a<Type, std::vector>) {

@@ -110,8 +110,8 @@ struct Iteration {
 
 // One that lies within the first call's span was part of that call.
 struct Phase {
-  std::string
-      name;  // "load", "calibrate", "optimize", "search", "lower", "codegen", "link", "pack"
+  // "load", "calibrate", "optimize", "search", "lower", "codegen", "link", "pack"
+  std::string name;
   Span span;
 };
 

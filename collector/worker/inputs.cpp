@@ -25,6 +25,13 @@ model::DimensionBindings bindings_of(const Config& config) {
   return bindings;
 }
 
+model::WeightBinding weight_binding_of(const Config& config) {
+  using enum model::WeightBinding;
+  const std::map<std::string, model::WeightBinding> bindings = {
+      {"model", as_in_model}, {"bound", bound}, {"inputs", inputs}};
+  return bindings.at(config.keys.at("weights"));
+}
+
 const model::Value& input_named(const model::Graph& graph, const std::string& name) {
   std::vector<std::string> keys;
   for (const model::ValueId input : graph.inputs) {
@@ -92,13 +99,14 @@ Tensor fitted(const Tensor& given, const model::Value& input) {
 model::LoadedModel load_for(const GivenInputs& given, const Config& config) {
   const std::string& location = config.keys.at("model");
   model::DimensionBindings bindings = bindings_of(config);
-  model::LoadedModel loaded = model::load_model(location, bindings);
+  const model::WeightBinding weights = weight_binding_of(config);
+  model::LoadedModel loaded = model::load_model(location, bindings, weights);
   if (bindings.batch) return loaded;
   bindings.batch = batch_in(given, loaded.graph);
   if (!bindings.batch) return loaded;
   const int64_t own_batch = std::exchange(loaded, {}).batch;
   try {
-    return model::load_model(location, bindings);
+    return model::load_model(location, bindings, weights);
   } catch (const InputError&) {
     // Its message would be about a `batch` key that the user never wrote.
     throw InputError(

@@ -10,7 +10,7 @@ namespace {
 
 OpKind kind_of(model::Op op) {
   using enum model::Op;
-  if (op == cast) return OpKind::convert;
+  if (op == cast || op == quantize || op == dequantize) return OpKind::convert;
   if (model::is_elementwise(op)) return OpKind::elementwise;
   if (model::is_view(op)) return OpKind::reorder;
   if (model::is_reduction(op)) return OpKind::reduce;
@@ -35,7 +35,8 @@ Operand operand_of(const compiler::OperandRecord& record) {
   return {.shape = record.shape,
           .dtype = std::string(model::name_of(record.dtype)),
           .layout = record.layout,
-          .constant = record.constant};
+          .constant = record.constant,
+          .is_weights = record.is_weights};
 }
 
 std::map<std::string, std::string> attributes_of(const compiler::OpRecord& record) {
@@ -43,7 +44,7 @@ std::map<std::string, std::string> attributes_of(const compiler::OpRecord& recor
   for (const auto& [name, value] : record.attributes) {
     attributes[name] = model::attribute_text(value);
   }
-  attributes["op"] = model::name_of(record.op);
+  attributes["op"] = record.repacks_weights ? "repack" : model::name_of(record.op);
   for (const model::Op op : record.epilogue) {
     std::string& epilogue = attributes["epilogue"];
     epilogue += fmt::format("{}{}", epilogue.empty() ? "" : ",", model::name_of(op));
@@ -59,7 +60,7 @@ bool is_only_numbering(std::string_view text) {
 
 Op op_of(const compiler::OpRecord& record) {
   Op op{.name = record.name,
-        .kind = kind_of(record.op),
+        .kind = record.repacks_weights ? OpKind::reorder : kind_of(record.op),
         .scope = record.sources.empty() ? "" : scope_of(record.sources.front()),
         .outputs = {operand_of(record.output)},
         .attributes = attributes_of(record),
@@ -77,9 +78,14 @@ Choice choice_of(const compiler::OpRecord& record) {
   Choice choice{.implementation = record.implementation,
                 .schedule = record.schedule,
                 .schedule_source = record.schedule_source,
-                .schedule_reason = record.schedule_reason};
+                .schedule_reason = record.schedule_reason,
+                .workspace_bytes = record.workspace_bytes};
   for (const compiler::RejectedImplementation& rejected : record.rejected) {
-    choice.rejected.push_back({rejected.implementation, rejected.reason});
+    choice.rejected.push_back({rejected.implementation, rejected.reason, rejected.cause,
+                               rejected.attribute, rejected.remedy});
+  }
+  if (const auto& lookup = record.tuning) {
+    choice.tuning = {lookup->outcome, lookup->field, lookup->wanted, lookup->found, lookup->note};
   }
   return choice;
 }

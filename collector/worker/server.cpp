@@ -55,9 +55,9 @@ void Server::dispatch(const protocol::Request& request, protocol::Reply& reply) 
   } else if (name == "roofline") {
     reply.profile = session().roofline();
   } else if (name == "exec") {
-    session().run(iterations_of(request));
+    reply.profile = session().exec(iterations_of(request));
   } else if (name == "write_outputs") {
-    session().write_outputs(request.folder);
+    reply.profile = session().write_outputs(request.folder);
   } else {
     reply.error = {std::string(Error::unsupported),
                    fmt::format("perfdiff-worker {} has no request `{}`", PERFDIFF_VERSION, name)};
@@ -66,7 +66,7 @@ void Server::dispatch(const protocol::Request& request, protocol::Reply& reply) 
 
 // The keys are checked again, since they can come from a later release that can do more.
 Profile Server::load(const protocol::Request& request) {
-  Config config{.keys = default_keys()};
+  Config config;
   std::vector<std::string> ignored;
   for (const auto& [key, value] : request.config) {
     if (is_known_key(key)) {
@@ -75,6 +75,7 @@ Profile Server::load(const protocol::Request& request) {
       ignored.push_back(key);
     }
   }
+  config.keys.merge(default_keys(config.keys));
   if (!config.keys.contains("model")) throw protocol::Malformed("`config` has no `model`");
   Profile profile = session_.emplace(config, request.cores, epoch_).loading();
   for (const std::string& key : ignored) {

@@ -8,7 +8,8 @@
 
 #include "collector/probes/counters.h"
 #include "collector/probes/host.h"
-#include "collector/worker/inputs.h"
+#include "collector/worker/options.h"
+#include "collector/worker/outputs.h"
 #include "collector/worker/records.h"
 #include "compiler_core/model/npy.h"
 #include "compiler_core/roofline.h"
@@ -18,16 +19,8 @@ namespace {
 
 using Clock = Session::Clock;
 
-compiler::CompileOptions options_of(const Config& config) {
-  std::map<std::string, std::string> policy_keys = config.keys;
-  std::erase_if(policy_keys, [](const auto& entry) { return !entry.first.starts_with("policy."); });
-  compiler::CompileOptions options{.threads = std::stoi(config.keys.at("threads")),
-                                   .fusion = config.keys.at("fusion") == "on",
-                                   .policy = compiler::parse_policy(policy_keys),
-                                   .dump_folder = value_of(config, "dump")};
-  if (config.keys.at("cache") != "off") options.cache_folder = config.keys.at("cache");
-  return options;
-}
+// In all outputs together. Each one's share is made odd, so that it misses no axis of even size.
+constexpr int64_t most_sampled_values = 4000;
 
 struct Interval {
   Clock::time_point start;
@@ -71,16 +64,25 @@ Session::Session(const Config& config, std::vector<int> cores, Clock::time_point
       allowed_core_count_(allowed_cores().size()),
       options_(options_of(config)) {
   const Clock::time_point start = Clock::now();
-  ModelWithInputs loaded = load_model_with_inputs(config);
+  uncompiled_ = load_model_with_inputs(config);
   load_span_ = span_of(start, Clock::now());
-  batch_ = loaded.model.batch;
+  batch_ = uncompiled_->model.batch;
+  if (config.keys.at("compile") == "load") plan();
+}
+
+compiler::Plan& Session::plan() {
+  if (compiled_) return compiled_->plan;
+  if (!uncompiled_) throw std::runtime_error("the model did not compile");
+  ModelWithInputs loaded = *std::exchange(uncompiled_, std::nullopt);
   compiled_ = compiler::compile(std::move(loaded.model.graph), options_);
   for (size_t i = 0; i < loaded.inputs.size(); ++i) compiled_->plan.set_input(i, loaded.inputs[i]);
   pin_threads();
+  compilation_is_news_ = true;
+  return compiled_->plan;
 }
 
 void Session::pin_threads() {
-  if (cores_.empty()) return;
+  if (cores_.empty() || !compiled_) return;
   const bool has_a_core_each = options_.threads <= std::ssize(cores_);
   std::atomic<bool> refused = false;
   compiled_->plan.on_each_thread([&](int thread) {
@@ -98,23 +100,47 @@ Span Session::span_of(Clock::time_point start, Clock::time_point end) const {
           std::chrono::nanoseconds(end - start).count()};
 }
 
-Profile Session::loading() const {
-  Launch launch{.setup = {{"load", load_span_}},
-                .kernel_cache_warm = compiled_->kernels_compiled == 0};
+// What the compiler did, told once. The profile has one launch even when there is nothing to tell.
+Profile Session::compilation_news() {
+  Profile profile;
+  Launch& launch = profile.launches.emplace_back();
+  if (!std::exchange(compilation_is_news_, false)) return profile;
+  launch.kernel_cache_warm = compiled_->kernels_compiled == 0;
   for (const compiler::CompilePhase& phase : compiled_->phases) {
     launch.setup.push_back({phase.name, span_of(phase.start, phase.end)});
   }
-  std::ranges::transform(compiled_->plan.ops(), std::back_inserter(launch.choices), choice_of);
-  return {.launches = {std::move(launch)}, .warnings = compiled_->warnings};
+  std::ranges::transform(plan().ops(), std::back_inserter(launch.choices), choice_of);
+  profile.warnings = compiled_->warnings;
+  return profile;
 }
 
-Profile Session::description() const {
+Profile Session::loading() {
+  Profile profile = compilation_news();
+  std::vector<Phase>& setup = profile.launches.front().setup;
+  setup.insert(setup.begin(), {"load", load_span_});
+  return profile;
+}
+
+std::vector<OutputSample> Session::sample_outputs() {
+  const std::vector<compiler::OperandRecord>& outputs = plan().outputs();
+  std::vector<OutputSample> samples;
+  samples.reserve(outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    samples.push_back(sample_output(outputs[i].name, plan().output(i), batch_,
+                                    (most_sampled_values / std::ssize(outputs)) | 1));
+  }
+  return samples;
+}
+
+Profile Session::description() {
+  const std::vector<compiler::OpRecord>& records = plan().ops();
   CpuIdentity cpu = cpu_identity();
   Profile profile{.environment = {.runtime = "bundled",
                                   .runtime_version = PERFDIFF_VERSION,
                                   .cpu_model = std::move(cpu.model),
                                   .cpu_flags = std::move(cpu.flags),
                                   .instruction_set = options_.target.instruction_set,
+                                  .vector_lanes = static_cast<int>(options_.target.lanes),
                                   .usable_cores = quota_cores(),
                                   .pinned_cores = cores_,
                                   .threads = options_.threads},
@@ -123,15 +149,17 @@ Profile Session::description() const {
     profile.environment.usable_cores =
         std::min(allowed, profile.environment.usable_cores.value_or(allowed));
   }
-  std::ranges::transform(compiled_->plan.ops(), std::back_inserter(profile.ops), op_of);
+  std::ranges::transform(records, std::back_inserter(profile.ops), op_of);
+  if (has_outputs_) profile.outputs = sample_outputs();
   return profile;
 }
 
 std::vector<Iteration> Session::timed_calls(int64_t warmups, int64_t iterations) {
-  std::vector<CallTimer> timers(iterations, CallTimer(compiled_->plan.ops().size()));
+  std::vector<CallTimer> timers(iterations, CallTimer(plan().ops().size()));
   // Warm-ups take the same path as timed calls, and the first timed call writes over their times.
   for (int64_t i = 0; i < warmups; ++i) timers.at(0).time(compiled_->plan);
   for (CallTimer& timer : timers) timer.time(compiled_->plan);
+  has_outputs_ = true;
 
   std::vector<Iteration> result;
   for (const CallTimer& timer : timers) {
@@ -145,9 +173,15 @@ std::vector<Iteration> Session::timed_calls(int64_t warmups, int64_t iterations)
 }
 
 Profile Session::first_call() {
-  Launch launch{.first_call = timed_calls(0, 1).front()};
-  launch.peak_memory_bytes = peak_memory_bytes();
-  return {.launches = {std::move(launch)}};
+  const bool compiles = !compiled_;
+  const int64_t start_ns = span_of(epoch_, Clock::now()).duration_ns;
+  Iteration call = timed_calls(0, 1).front();
+  if (compiles) call.span = {start_ns, call.span.start_ns + call.span.duration_ns - start_ns};
+
+  Profile profile = compilation_news();
+  profile.launches.front().first_call = std::move(call);
+  profile.launches.front().peak_memory_bytes = peak_memory_bytes();
+  return profile;
 }
 
 Profile Session::turn(int64_t warmups, int64_t iterations) {
@@ -158,7 +192,7 @@ Profile Session::turn(int64_t warmups, int64_t iterations) {
 }
 
 Profile Session::counters(int64_t warmups, int64_t iterations) {
-  compiler::Plan& plan = compiled_->plan;
+  compiler::Plan& plan = this->plan();
   std::vector<pid_t> threads(options_.threads);
   plan.on_each_thread([&](int thread) { threads.at(thread) = gettid(); });
   std::erase(threads, 0);
@@ -192,16 +226,28 @@ Profile Session::roofline() {
 }
 
 void Session::run(int64_t calls) {
-  compiler::Plan& plan = compiled_->plan;
-  for (int64_t i = 0; i < calls; ++i) plan.run();
+  compiler::Plan& compiled = plan();
+  for (int64_t i = 0; i < calls; ++i) compiled.run();
 }
 
-void Session::write_outputs(const std::filesystem::path& folder) const {
-  for (size_t i = 0; i < compiled_->plan.outputs().size(); ++i) {
-    model::write_npy(folder / fmt::format("{}.npy", i), compiled_->plan.output(i));
+Profile Session::exec(int64_t calls) {
+  run(calls);
+  has_outputs_ = true;
+  return compilation_news();
+}
+
+Profile Session::write_outputs(const std::filesystem::path& folder) {
+  Profile profile;
+  for (const compiler::OperandRecord& output : plan().outputs()) {
+    const size_t index = profile.outputs.size();
+    model::write_npy(folder / fmt::format("{}.npy", index), plan().output(index));
+    profile.outputs.push_back({output.name, output.shape});
   }
+  return profile;
 }
 
-void Session::rest() { compiled_->plan.rest(); }
+void Session::rest() {
+  if (compiled_) compiled_->plan.rest();
+}
 
 }  // namespace perfdiff::worker

@@ -7,6 +7,7 @@
 
 #include "collector/config/config.h"
 #include "collector/profile/profile.h"
+#include "collector/worker/inputs.h"
 #include "collector/worker/stagger.h"
 #include "compiler_core/compile.h"
 
@@ -18,21 +19,25 @@ class Session {
  public:
   using Clock = std::chrono::steady_clock;
 
-  // Compiles on every allowed core, then keeps to `cores`, if there are any. Times count from
-  // `epoch`. Throws InputError.
+  // Compiles on every allowed core, now or in the first call, then keeps to `cores`, if there are
+  // any. Times count from `epoch`. Throws InputError, as can whichever member compiles.
   Session(const Config& config, std::vector<int> cores, Clock::time_point epoch);
 
-  Profile loading() const;
-  Profile description() const;
+  Profile loading();
+  Profile description();
   Profile first_call();
   Profile turn(int64_t warmups, int64_t iterations);
   Profile counters(int64_t warmups, int64_t iterations);
   Profile roofline();
-  void run(int64_t calls);
-  void write_outputs(const std::filesystem::path& folder) const;
+  Profile exec(int64_t calls);
+  Profile write_outputs(const std::filesystem::path& folder);
   void rest();
 
  private:
+  compiler::Plan& plan();  // compiles, if that is still to do
+  Profile compilation_news();
+  std::vector<OutputSample> sample_outputs();
+  void run(int64_t calls);
   void pin_threads();
   std::vector<Iteration> timed_calls(int64_t warmups, int64_t iterations);
   Span span_of(Clock::time_point start, Clock::time_point end) const;
@@ -44,7 +49,10 @@ class Session {
   int64_t batch_ = 1;
   Span load_span_;
   Stagger stagger_;
+  std::optional<ModelWithInputs> uncompiled_;
   std::optional<compiler::Compiled> compiled_;
+  bool compilation_is_news_ = false;
+  bool has_outputs_ = false;
 };
 
 }  // namespace perfdiff::worker

@@ -48,11 +48,48 @@ class ConfigFile : public Test {
 
 TEST_F(ConfigFile, FillsInDefaultsButNoBatch) {
   const Variable cache("PERFDIFF_CACHE", "/kernels");
-  EXPECT_THAT(keys("model = zoo:resnet18"),
-              UnorderedElementsAre(Pair("model", "zoo:resnet18"), Pair("runtime", "bundled"),
-                                   Pair("device", "cpu"), Pair("precision", "model"),
-                                   Pair("threads", "1"), Pair("fusion", "on"),
-                                   Pair("timeout", "600"), Pair("cache", "/kernels")));
+  EXPECT_THAT(
+      keys("model = zoo:resnet18"),
+      UnorderedElementsAre(Pair("model", "zoo:resnet18"), Pair("runtime", "bundled"),
+                           Pair("device", "cpu"), Pair("precision", "model"), Pair("threads", "1"),
+                           Pair("fusion", "on"), Pair("timeout", "600"), Pair("cache", "/kernels"),
+                           Pair("calibration_method", "minmax"), Pair("global_scale", "8"),
+                           Pair("weights", "model"), Pair("conversions", "fused"),
+                           Pair("layout", "channels-last"), Pair("denormals", "keep"),
+                           Pair("arena", "keep"), Pair("compile", "load")));
+}
+
+TEST_F(ConfigFile, ReadsTheCompilersSwitchesInAnySpelling) {
+  const std::string samples = file("c.npy");
+  EXPECT_THAT(keys("model = zoo:x\nprecision = INT8\ncalibration = c.npy\ncalibration_method = KL\n"
+                   "global_scale = 4.50\nlayout = Row_Major\ntuning_log = to-come.tuning\n"
+                   "[Policy]\nWinograd.Force = /Layer1/Conv, Conv#2\nselect = Priority"),
+              IsSupersetOf({Pair("precision"s, "int8"s), Pair("calibration"s, samples),
+                            Pair("calibration_method"s, "kl"s), Pair("global_scale"s, "4.5"s),
+                            Pair("layout"s, "row-major"s),
+                            Pair("tuning_log"s, (scratch.path() / "to-come.tuning").string()),
+                            Pair("policy.winograd.force"s, "/Layer1/Conv, Conv#2"s),
+                            Pair("policy.select"s, "priority"s)}));
+}
+
+TEST_F(ConfigFile, ChoosingByMeasuringCompilesInTheFirstCallUnlessTold) {
+  EXPECT_EQ(keys("model = zoo:x\npolicy.select = Measure").at("compile"), "first-call");
+  EXPECT_EQ(keys("model = zoo:x\npolicy.select = measure", {"compile=load"}).at("compile"), "load");
+}
+
+TEST(WithSettings, GivesWhatAFileWithThoseLinesWould) {
+  const auto config = [](const Words& lines) { return load_config("zoo:x", lines); };
+  const Config searching = config({"policy.select=measure", "threads=4", "batch=2", "dump=d"});
+  EXPECT_EQ(with_settings(searching, {{"policy.select", ""}, {"threads", ""}}).keys,
+            config({"batch=2"}).keys);
+  EXPECT_EQ(with_settings(searching, {{"compile", "load"}, {"batch", ""}, {"dim.n", ""}}).keys,
+            config({"policy.select=measure", "threads=4", "compile=load"}).keys);
+  EXPECT_EQ(with_settings(config({}), {{"policy.select", "measure"}}).keys.at("compile"),
+            "first-call");
+  EXPECT_EQ(with_settings(config({"compile=first-call"}), {{"Fusion", "no"}}).keys,
+            config({"compile=first-call", "fusion=off"}).keys);
+  EXPECT_THAT(message_of([&] { with_settings(searching, {{"threads", "0"}}); }),
+              HasSubstr("whole number"));
 }
 
 TEST_F(ConfigFile, ReadsFilesAsPeopleSaveThem) {
@@ -146,6 +183,10 @@ TEST_F(ConfigFile, ABadLineIsNamedWithItsFix) {
       {"timeout = nan", "seconds"},
       {"fusion = maybe", "use on or off"},
       {"device = gpu", "there is no such choice. Use cpu"},
+      {"weights = fed", "Use model or bound or inputs"},
+      {"global_scale = 0", "largest activation"},
+      {"global_scale = nan", "largest activation"},
+      {"calibration = gone.npy", "No such file"},
       {"batch =", "`batch` has no value"},
       {"= 2", "no key"},
       {"threads: 2", "`threads: 2` is not a setting. Write KEY = VALUE"},
@@ -167,9 +208,8 @@ TEST_F(ConfigFile, ABadLineIsNamedWithItsFix) {
 
 TEST_F(ConfigFile, SaysWhatThisReleaseCannotDo) {
   for (const std::string line :
-       {"calibration = c.npy", "tuning_log = a.log", "python = python3", "runtime = ONNXRuntime",
-        "runtime = pytorch", "runtime = tvm", "runtime = command", "device = cuda",
-        "precision = int8", "precision = f16"}) {
+       {"python = python3", "runtime = ONNXRuntime", "runtime = pytorch", "runtime = tvm",
+        "runtime = command", "device = cuda", "precision = f16"}) {
     EXPECT_THAT(error("model = zoo:x\n" + line), has_all("a.cfg:2", line, "not in this release"));
   }
 }

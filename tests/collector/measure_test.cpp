@@ -138,9 +138,32 @@ TEST_F(Measure, ProbesOnceAfterTheFirstLaunchsTurns) {
   least_one(mock("a", {}, {"dump=stages"}));
   std::string requests;
   for (const Event& event : journal()) requests += event.request + " ";
-  EXPECT_THAT(requests, MatchesRegex("hello load describe first_call (turn )+counters roofline end "
+  EXPECT_THAT(requests, MatchesRegex("hello load first_call describe (turn )+counters roofline end "
                                      "(hello load first_call (turn )+end ){2}"));
   EXPECT_THAT(each("load", &Event::detail), ElementsAre("cores=7;dump", "cores=7", "cores=7"));
+}
+
+TEST_F(Measure, CanDoWithoutProbes) {
+  const Profile profile =
+      measure_one(mock("a"), {.probes = false}, [](const Profile&) { return true; });
+  EXPECT_THAT(each("counters", &Event::side), IsEmpty());
+  EXPECT_THAT(each("roofline", &Event::side), IsEmpty());
+  EXPECT_THAT(profile.losses, IsEmpty());
+}
+
+TEST_F(Measure, AFirstCallThatCompilesDoesNotSetThePace) {
+  const Profile plain = least_one(mock("a"));
+  const Profile compiling = least_one(mock("a", {"MOCK_COMPILE_NS=20000000000"}));
+  for (const Launch& launch : compiling.launches) {
+    EXPECT_THAT(launch.setup, ElementsAre(Field(&Phase::name, "search")));
+    EXPECT_EQ(launch.choices.at(0).implementation, "searched");
+    EXPECT_THAT(turn_numbers(launch), SizeIs(Ge(2)));
+  }
+  const auto calls_in_first_turn = [](const Profile& profile) {
+    return std::ranges::count(profile.launches[0].iterations, 0, &Iteration::turn);
+  };
+  EXPECT_EQ(calls_in_first_turn(compiling), calls_in_first_turn(plain));
+  EXPECT_THAT(compiling.launches[0].counters, SizeIs(1));
 }
 
 TEST_F(Measure, SharesTheRooflineOnlyBetweenLikeSides) {
@@ -199,9 +222,10 @@ TEST_F(Measure, NamesTheSideTheFaultAndTheLog) {
   const std::map<std::string, std::string> expected = {
       {"hello:exit", "exited with status 7 during `hello`"},
       {"load:crash", "was killed by SIGABRT"},
-      {"load:deaf", "during `describe`"},
+      {"load:deaf", "during `first_call`"},
       {"load:failure", "failed during `load`: its excuse"},
       {"first_call:no-samples", "it has no first call"},
+      {"load:two-choices", "2 choices for 1 ops"},
       {"turn:orphan", "exited with status 7 during `turn`"},
       {"turn:bad-json", "broke the protocol in its reply to `turn`"},
       {"turn:other-reply", "it is to `goodbye`"},
@@ -248,7 +272,7 @@ TEST_F(Measure, ALaunchersWordsStayText) {
 }
 
 TEST_F(Measure, ExecRunsExactlyTheCallsAskedFor) {
-  EXPECT_THAT(execute(mock("a"), 10, scratch.path() / "out"),
+  EXPECT_THAT(execute(mock("a"), 10, scratch.path() / "out").warnings,
               ElementsAre("the cache is read-only"));
   execute(mock("a", {}, {"threads=4"}), 1, scratch.path() / "out");
   EXPECT_THAT(each("exec", &Event::detail), ElementsAre("1", "9", "1"));

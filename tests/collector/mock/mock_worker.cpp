@@ -3,6 +3,7 @@
 //   MOCK_NAME       the NAME in those lines
 //   MOCK_FAULT      REQUEST:HOW, the way in which it answers that request badly
 //   MOCK_CALL_NS    the duration that it reports for a call
+//   MOCK_COMPILE_NS the duration of a search that it reports within its first call
 //   MOCK_AVAILABLE  the bytes of memory that it reports as available; it reports using 1000
 
 #include <fmt/format.h>
@@ -51,6 +52,11 @@ protocol::Reply good_reply(const protocol::Request& request, int threads) {
     reply.profile.environment = {.usable_cores = 4, .threads = threads};
   } else if (request.name == "first_call") {
     launch = {.first_call = call, .peak_memory_bytes = 1000};
+    if (const int64_t compile_ns = std::stoll(setting("MOCK_COMPILE_NS", "0")); compile_ns > 0) {
+      launch.first_call->span.duration_ns += compile_ns;
+      launch.setup = {{"search", {0, compile_ns}}};
+      launch.choices = {{.implementation = "searched"}};
+    }
   } else if (request.name == "turn") {
     launch.iterations.assign(request.iterations, call);
   } else if (request.name == "counters") {
@@ -85,6 +91,7 @@ void misbehave(const std::string& how, protocol::Reply& reply) {
   if (how == "bad-json") std::cout << "{\"perfdiff_reply\": \n";
   if (how == "other-reply") reply.name = "goodbye";
   if (how == "no-samples") launch = {};
+  if (how == "two-choices") launch.choices.resize(2);
   if (how == "unknown-op") launch.iterations.at(0).ops.at(0).op = 99;
   if (how == "no-time") launch.iterations.at(0).span.duration_ns = 0;
   if (how == "later-protocol") reply.greeting->protocol = protocol::version + 1;

@@ -9,6 +9,8 @@
 #include "collector/measure/remote_worker.h"
 #include "collector/probes/host.h"
 #include "collector/worker/inputs.h"
+#include "collector/worker/options.h"
+#include "collector/worker/outputs.h"
 #include "collector/worker/records.h"
 #include "collector/worker/server.h"
 #include "compiler_core/model/npy.h"
@@ -46,6 +48,8 @@ TEST(Records, EveryOpHasAKind) {
   const auto kind = [](model::Op op) { return worker::op_of({.op = op}).kind; };
   EXPECT_EQ(kind(transpose), OpKind::reorder);
   EXPECT_EQ(kind(cast), OpKind::convert);
+  EXPECT_EQ(kind(quantize), OpKind::convert);
+  EXPECT_EQ(kind(dequantize), OpKind::convert);
   EXPECT_EQ(kind(relu), OpKind::elementwise);
   EXPECT_EQ(kind(pad), OpKind::move);
   for (int op = 0; op <= static_cast<int>(reduce_prod); ++op) {
@@ -54,22 +58,75 @@ TEST(Records, EveryOpHasAKind) {
 }
 
 TEST(Records, KeepTheCompilersDecisions) {
-  const compiler::OpRecord record{.op = model::Op::conv,
-                                  .attributes = {{"pads", std::vector<int64_t>{1, 2}}},
-                                  .epilogue = {model::Op::add, model::Op::relu},
-                                  .inputs = {{"w", DType::f32, {4, 2}, "packed", true}},
-                                  .implementation = "direct",
-                                  .schedule = "plain",
-                                  .schedule_source = "fallback",
-                                  .schedule_reason = "policy.untuned = fallback",
-                                  .rejected = {{"depthwise", "it has one group"}}};
+  const compiler::OpRecord record{
+      .op = model::Op::conv,
+      .attributes = {{"pads", std::vector<int64_t>{1, 2}}},
+      .epilogue = {model::Op::add, model::Op::relu},
+      .inputs = {{"w", DType::f32, {4, 2}, "packed", true, true}},
+      .implementation = "direct",
+      .schedule = "plain",
+      .schedule_source = "fallback",
+      .schedule_reason = "policy.untuned = fallback",
+      .rejected = {{"depthwise", "too wide", "guard", "kernel", "max_kernel = 9"}},
+      .tuning = {{"miss", "batch", "2", "1", "elsewhere"}},
+      .workspace_bytes = 64};
   const Op op = worker::op_of(record);
   EXPECT_THAT(op.attributes,
               ElementsAre(Pair("epilogue", "add,relu"), Pair("op", "conv"), Pair("pads", "1,2")));
-  EXPECT_THAT(op.inputs, ElementsAre(FieldsAre(ElementsAre(4, 2), "f32", "packed", true)));
+  EXPECT_THAT(op.inputs,
+              ElementsAre(FieldsAre(ElementsAre(4, 2), "f32", "packed", true, true, std::nullopt)));
   EXPECT_THAT(worker::choice_of(record),
               FieldsAre("direct", "plain", "fallback", "policy.untuned = fallback",
-                        ElementsAre(FieldsAre("depthwise", "it has one group"))));
+                        ElementsAre(FieldsAre("depthwise", "too wide", "guard", "kernel",
+                                              "max_kernel = 9")),
+                        Optional(FieldsAre("miss", "batch", "2", "1", "elsewhere")), 64));
+}
+
+TEST(Records, RepackingIsAReorderWhateverItServes) {
+  const Op op = worker::op_of({.op = model::Op::conv, .repacks_weights = true});
+  EXPECT_EQ(op.kind, OpKind::reorder);
+  EXPECT_EQ(op.attributes.at("op"), "repack");
+}
+
+TEST(Options, FollowEveryKey) {
+  const compiler::CompileOptions plain = worker::options_of(load_config("zoo:x", {}));
+  EXPECT_EQ(plain.precision, compiler::Precision::as_in_model);
+  EXPECT_TRUE(plain.fuse_conversions && plain.keep_channels_last && plain.keep_arena);
+  EXPECT_FALSE(plain.flush_denormals || plain.tuning_log || plain.calibration.data);
+
+  const compiler::CompileOptions set =
+      worker::options_of(with_settings(load_config("zoo:x", {}), {{"precision", "int8"},
+                                                                  {"calibration", "/c.npy"},
+                                                                  {"calibration_method", "global"},
+                                                                  {"global_scale", "2.5"},
+                                                                  {"tuning_log", "/t"},
+                                                                  {"conversions", "separate"},
+                                                                  {"layout", "row-major"},
+                                                                  {"denormals", "flush"},
+                                                                  {"arena", "release"}}));
+  EXPECT_EQ(set.precision, compiler::Precision::int8);
+  EXPECT_THAT(set.calibration, FieldsAre(compiler::Calibration::Method::global_scale, 2.5F,
+                                         std::filesystem::path("/c.npy")));
+  EXPECT_EQ(set.tuning_log, "/t");
+  EXPECT_FALSE(set.fuse_conversions || set.keep_channels_last || set.keep_arena);
+  EXPECT_TRUE(set.flush_denormals);
+}
+
+TEST(OutputSamples, AreEvenlySpacedInTheFirstSample) {
+  const Tensor output = Tensor::of<int>(DType::i64, {2, 6}, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11});
+  EXPECT_THAT(worker::sample_output("y", output, 2, 3),
+              FieldsAre("y", ElementsAre(2, 6), ElementsAre(0, 2, 4)));
+  EXPECT_THAT(worker::sample_output("y", output, 2, 99).values, ElementsAre(0, 1, 2, 3, 4, 5));
+  EXPECT_THAT(worker::sample_output("y", output, 3, 3).values, ElementsAre(0, 4, 8));
+  EXPECT_THAT(worker::sample_output("y", Tensor(DType::f32, {0, 2}), 1, 3).values, IsEmpty());
+}
+
+TEST(OutputSamples, SurviveTheProtocolWhenNotFinite) {
+  const Profile sent{.outputs = {{.values = {0.1F, NAN, INFINITY, -INFINITY, 1e-42F}}}};
+  const protocol::Reply reply = protocol::decode_reply(
+      protocol::encode(protocol::Reply{.name = "describe", .profile = sent}));
+  EXPECT_THAT(reply.profile.outputs.at(0).values,
+              ElementsAre(0.1F, IsNan(), INFINITY, -INFINITY, 1e-42F));
 }
 
 class Worker : public Test {
@@ -134,6 +191,10 @@ TEST_F(Worker, MeasuresARealModel) {
   EXPECT_THAT(a.ops, Contains(AllOf(Field(&Op::kind, OpKind::conv), Field(&Op::scope, "conv"),
                                     Field(&Op::sources, SizeIs(2)))));
   EXPECT_THAT(a.environment.pinned_cores, ElementsAre(allowed_cores().back()));
+  EXPECT_GE(a.environment.vector_lanes, 4);
+  // The same first sample, though the batches differ.
+  EXPECT_THAT(a.outputs.at(0).values,
+              AllOf(SizeIs(8 * 6 * 6), Pointwise(FloatNear(1e-4F), pair.b.outputs.at(0).values)));
   EXPECT_GT(a.environment.roofline.value().flops_per_second, 0);
   EXPECT_THAT(a.launches[0].counters,
               AllOf(SizeIs(a.ops.size()), Each(Contains(Key("page-faults")))));
@@ -149,6 +210,41 @@ TEST_F(Worker, MeasuresARealModel) {
     end_ns = sample.span.start_ns + sample.span.duration_ns;
   }
   EXPECT_LE(end_ns, call.span.start_ns + call.span.duration_ns);
+}
+
+TEST_F(Worker, CompilesWithinTheFirstCallWhenToldTo) {
+  for (const std::string when : {"load", "first-call"}) {
+    const Profile profile = measure_one(config(small_conv, {"compile=" + when}), {.probes = false},
+                                        [](const Profile&) { return true; });
+    const Launch& launch = profile.launches.back();
+    EXPECT_THAT(launch.choices, SizeIs(profile.ops.size()));
+    EXPECT_EQ(launch.kernel_cache_warm, true);
+    EXPECT_THAT(launch.setup, Contains(Field(&Phase::name, "codegen")).Times(1));
+    const Iteration& call = launch.first_call.value();
+    for (const Phase& phase : launch.setup) {
+      EXPECT_EQ(phase.span.start_ns >= call.span.start_ns, when != "load" && phase.name != "load");
+      EXPECT_LE(phase.span.start_ns + phase.span.duration_ns, call.ops.front().span.start_ns);
+    }
+    EXPECT_LE(call.ops.back().span.start_ns, call.span.start_ns + call.span.duration_ns);
+  }
+}
+
+TEST_F(Worker, ChecksAConfigWithoutCompiling) {
+  check_with_worker(config(small_conv));
+  EXPECT_FALSE(std::filesystem::exists(scratch.path() / "cache"));
+  EXPECT_THAT(message_of([&] { check_with_worker(config(small_conv, {"policy.untuned=no"})); }),
+              HasSubstr("policy.untuned"));
+  EXPECT_THAT(message_of([&] { check_with_worker(config(small_conv, {"dim.n=2"})); }),
+              HasSubstr("no dimension called"));
+}
+
+TEST_F(Worker, ExecPointsOutAnEarlierModelsOutputsAndLeavesThem) {
+  scratch.write("out/1.npy", "mine");
+  const Executed executed =
+      execute(config(small_softmax, {"compile=first-call"}), 1, scratch.path() / "out");
+  EXPECT_EQ(executed.outputs, 1);
+  EXPECT_THAT(executed.warnings, ElementsAre(has_all("1.npy", "did not write")));
+  EXPECT_EQ(scratch.read("out/1.npy"), "mine");
 }
 
 TEST_F(Worker, ExecWritesTheOutputs) {
@@ -169,10 +265,11 @@ TEST_F(Worker, ItsComplaintsComeBackAsInputErrors) {
 TEST_F(Worker, SaysWhatItCannotDoForALaterRelease) {
   Config later = config(small_softmax);
   later.keys["new_key"] = "1";
-  EXPECT_THAT(execute(later, 1, scratch.path()), ElementsAre(has_all("`new_key`", "ignored")));
-  EXPECT_THAT(RemoteWorker(later).ask_if_supported({.name = "tune"}).losses,
-              ElementsAre(Field(&Loss::what, "tune")));
-  later.keys["precision"] = "int8";
+  EXPECT_THAT(execute(later, 1, scratch.path()).warnings,
+              ElementsAre(has_all("`new_key`", "ignored")));
+  EXPECT_THAT(RemoteWorker(later).ask_if_supported({.name = "levitate"}).losses,
+              ElementsAre(Field(&Loss::what, "levitate")));
+  later.keys["precision"] = "f16";
   EXPECT_THAT(message_of([&] { execute(later, 1, scratch.path()); }),
               HasSubstr("not in this release"));
 }

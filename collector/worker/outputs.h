@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "collector/profile/profile.h"
+#include "compiler_core/model/tensor.h"
+
+namespace perfdiff::worker {
+
+// Up to `most_values` of the first sample's values, evenly spaced, and the same ones at any batch.
+// An output that does not lead with its batch is sampled whole.
+OutputSample sample_output(const std::string& name, const model::Tensor& output, int64_t batch,
+                           int64_t most_values);
+
+}  // namespace perfdiff::worker
