@@ -12,6 +12,7 @@
 namespace perfdiff::model {
 
 constexpr bool is_float(DType dtype) { return dtype == DType::f32 || dtype == DType::f64; }
+constexpr bool is_eight_bit(DType dtype) { return dtype == DType::i8 || dtype == DType::u8; }
 
 // As static_cast, but defined for every float: it saturates, and NaN gives 0.
 template <typename To, typename From>

@@ -81,6 +81,7 @@ void remove_dead_nodes(Graph& graph) {
   for (size_t id = 0; id < needed.size(); ++id) {
     if (!needed[id]) graph.values[id].constant.reset();
   }
+  std::erase_if(graph.fed_weights, [&](const auto& fed) { return !needed[fed.first]; });
 }
 
 std::string node_text(const std::vector<Value>& values, const Node& node) {
@@ -106,6 +107,7 @@ std::string graph_text(const Graph& graph) {
     }
   };
   list("input", graph.inputs);
+  for (const auto& [id, weights] : graph.fed_weights) list("fed", {id});
   for (const Node& node : graph.nodes) text += node_text(graph.values, node) + "\n";
   list("output", graph.outputs);
   return text;

@@ -72,8 +72,8 @@ ValueId add_constant(Graph& graph, std::string name, Tensor tensor);
 // For each value, the indexes of the nodes that read it, once a use, in order.
 std::vector<std::vector<int>> readers_of(const Graph& graph);
 
-// Drops the nodes that no output needs, and lets go of the constants that nothing reads.
-// Sources that no node has any more go to `folded`.
+// Drops the nodes that no output needs, and lets go of the constants and fed weights that nothing
+// reads. Sources that no node has any more go to `folded`.
 void remove_dead_nodes(Graph& graph);
 
 std::string node_text(const std::vector<Value>& values, const Node& node);  // one line

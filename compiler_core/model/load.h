@@ -15,7 +15,8 @@ struct DimensionBindings {
   std::map<std::string, int64_t> named;
 };
 
-// Which float weights go to Graph::fed_weights.
+// Which initializers go to Graph::fed_weights. Only float ones of several elements ever do, and not
+// where they decide a shape or are quantization scales.
 enum class WeightBinding {
   as_in_model,  // those that the file also lists as inputs
   bound,        // none

@@ -62,8 +62,8 @@ enum class Op {
   resize,  // read through resize_taps()
 
   // A conv or matmul may take two operands of i8 or u8, and no bias. It then has data_zero_point
-  // and
-  // weights_zero_point, and gives the exact integer sum as f32. A max_pool may take them too.
+  // and weights_zero_point, pads with the first, and gives the exact integer sum as f32. A max_pool
+  // may take i8 or u8 too.
 
   // Windows over the axes after batch and channel, of any number. pads: befores then afters.
   conv,          // (data, weights[, bias]); strides, dilations, pads, group

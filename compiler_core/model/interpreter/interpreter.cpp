@@ -10,6 +10,8 @@ Tensor evaluate(const Node& node, const std::vector<Tensor>& inputs, const Value
   if (element_count(result.shape) == 0) return call.new_result();
   switch (node.op) {
     case Op::cast: return converted(inputs[0], result.dtype);
+    case Op::quantize: return quantize(call);
+    case Op::dequantize: return dequantize(call);
     case Op::reshape: return inputs[0].reshaped(result.shape);
     case Op::transpose: return transpose(call);
     case Op::slice: return slice(call);
@@ -35,6 +37,7 @@ std::vector<Tensor> interpret(const Graph& graph, const std::vector<Tensor>& inp
   std::vector<std::optional<Tensor>> tensors;
   tensors.reserve(graph.values.size());
   for (const Value& value : graph.values) tensors.push_back(value.constant);
+  for (const auto& [id, weights] : graph.fed_weights) tensors[id] = weights;
   for (size_t index = 0; index < inputs.size(); ++index) {
     const Value& value = graph.values[graph.inputs[index]];
     if (inputs[index].dtype() != value.dtype || inputs[index].shape() != value.shape) {

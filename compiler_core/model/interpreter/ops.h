@@ -29,6 +29,12 @@ Tensor gather(const Call& call);
 Tensor pad(const Call& call);
 Tensor resize(const Call& call);
 
+// quantization.cpp. These compute in single precision, on which ONNX's rounding depends.
+Tensor quantize(const Call& call);
+Tensor dequantize(const Call& call);
+// An operand of a conv or a matmul as f64, less its zero point if it is an integer.
+Tensor factor_of(const Call& call, size_t index);
+
 // windows.cpp
 Tensor conv(const Call& call);
 Tensor pool(const Call& call);

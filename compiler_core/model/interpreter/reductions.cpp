@@ -68,8 +68,8 @@ Tensor reduce_as(const Call& call, DType dtype, Combine combine) {
 }  // namespace
 
 Tensor matmul(const Call& call) {
-  const Tensor left = converted(call.inputs[0], DType::f64);
-  const Tensor right = converted(call.inputs[1], DType::f64);
+  const Tensor left = factor_of(call, 0);
+  const Tensor right = factor_of(call, 1);
   const std::span a = left.elements<double>();
   const std::span b = right.elements<double>();
   const size_t rank = call.result.shape.size();

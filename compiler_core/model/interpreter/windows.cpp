@@ -1,6 +1,5 @@
 #include <limits>
 
-#include "compiler_core/model/convert.h"
 #include "compiler_core/model/elements.h"
 #include "compiler_core/model/interpreter/ops.h"
 
@@ -60,8 +59,8 @@ Tensor slide(const Call& call, const Shape& kernel, Compute compute) {
 }  // namespace
 
 Tensor conv(const Call& call) {
-  const Tensor data = converted(call.inputs[0], DType::f64);
-  const Tensor weights = converted(call.inputs[1], DType::f64);
+  const Tensor data = factor_of(call, 0);
+  const Tensor weights = factor_of(call, 1);
   const std::span input = data.elements<double>();
   const std::span filters = weights.elements<double>();
   const Shape kernel = spatial_axes(weights.shape());

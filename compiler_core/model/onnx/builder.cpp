@@ -1,5 +1,6 @@
 #include "compiler_core/model/onnx/builder.h"
 
+#include "compiler_core/model/elements.h"
 #include "compiler_core/model/interpreter/interpreter.h"
 #include "compiler_core/model/onnx/faults.h"
 #include "compiler_core/model/onnx/shapes.h"
@@ -8,11 +9,12 @@ namespace perfdiff::model::importer {
 namespace {
 
 // A matmul packs its weights through any view, so transposing a large one first only costs time and
-// memory. Such a transpose stays a node until something other than a matmul reads it.
+// memory.
 constexpr int64_t least_unfolded_transpose = 1 << 16;
 
 void check_run_time_type(Op op, DType dtype) {
   if (dtype == DType::f64) unsupported("f64 at run time");
+  if (op == Op::max_pool && is_eight_bit(dtype)) return;
   const bool takes_any_type =
       is_elementwise(op) || is_view(op) || op == Op::concat || op == Op::gather || op == Op::pad;
   if (!takes_any_type && dtype != DType::f32) {
@@ -36,50 +38,85 @@ Operand Builder::constant(Tensor tensor) {
   return {*this, add_constant(graph_, "", std::move(tensor))};
 }
 
+Operand Builder::fed_weights(Tensor tensor) {
+  const ValueId id = add_value(graph_, {.dtype = tensor.dtype(), .shape = tensor.shape()});
+  graph_.fed_weights.emplace(id, tensor);
+  deferred_.emplace(id, Deferred{.reason = Deferral::fed, .elements = std::move(tensor)});
+  return {*this, id};
+}
+
 Operand Builder::emit(Op op, const Operands& inputs, DType dtype, const Shape& shape,
                       Attributes attributes) {
   check_shape(shape);
   if (element_count(shape) == 0) return constant(Tensor(dtype, shape));
   Node node{.op = op, .attributes = std::move(attributes), .sources = {source_}};
+  for (const Operand input : inputs) node.inputs.push_back(input.id());
   const Value result{.dtype = dtype, .shape = shape};
   const bool is_known =
       std::ranges::all_of(inputs, [&](Operand each) { return is_constant(each); });
-  const bool stays_unfolded = is_known && op == Op::transpose && dtype == DType::f32 &&
-                              element_count(shape) >= least_unfolded_transpose;
-  if (is_known && !stays_unfolded) return fold(node, inputs, result);
+  const auto deferral = is_known ? deferral_of(op, inputs, result) : std::nullopt;
+  if (is_known && !deferral) return constant(computed(node, result));
 
   check_run_time_type(op, dtype);
   for (const Operand input : inputs) {
-    if (op != Op::matmul && is_constant(input)) tensor_of(input);
-    node.inputs.push_back(input.id());
+    if (!stays_deferred(input, op)) settle(input);
   }
   node.output = add_value(graph_, result);
-  if (stays_unfolded) unfolded_transposes_.emplace(node.output, node);
+  if (deferral) deferred_.emplace(node.output, Deferred{*deferral, node});
   graph_.nodes.push_back(std::move(node));
   return {*this, graph_.nodes.back().output};
 }
 
-Operand Builder::fold(const Node& node, const Operands& inputs, const Value& result) {
+std::optional<Builder::Deferral> Builder::deferral_of(Op op, const Operands& inputs,
+                                                      const Value& result) const {
+  if (result.dtype != DType::f32) return std::nullopt;
+  if (std::ranges::any_of(inputs, [&](Operand each) { return is_deferred(each, Deferral::fed); })) {
+    return Deferral::fed;
+  }
+  if (op == Op::dequantize && is_eight_bit(inputs[0].dtype()) && result.shape.size() >= 2) {
+    return Deferral::quantized_weights;
+  }
+  if (op != Op::transpose) return std::nullopt;
+  if (is_deferred(inputs[0], Deferral::quantized_weights)) return Deferral::quantized_weights;
+  if (element_count(result.shape) >= least_unfolded_transpose) return Deferral::large_transpose;
+  return std::nullopt;
+}
+
+bool Builder::is_deferred(Operand operand, Deferral reason) const {
+  const auto found = deferred_.find(operand.id());
+  return found != deferred_.end() && found->second.reason == reason;
+}
+
+bool Builder::stays_deferred(Operand input, Op reader) const {
+  return reader == Op::matmul || ((reader == Op::conv || reader == Op::transpose) &&
+                                  is_deferred(input, Deferral::quantized_weights));
+}
+
+// Makes a deferred value a constant after all, unless it is fed.
+void Builder::settle(Operand operand) {
+  if (!deferred_.contains(operand.id()) || is_deferred(operand, Deferral::fed)) return;
+  graph_.values[operand.id()].constant = tensor_of(operand);
+}
+
+Tensor Builder::computed(const Node& node, const Value& result) {
   if (node.op != Op::reshape) check_computable(result.shape);
   std::vector<Tensor> tensors;
-  tensors.reserve(inputs.size());
-  for (const Operand input : inputs) tensors.push_back(tensor_of(input));
-  return constant(evaluate(node, tensors, result));
+  tensors.reserve(node.inputs.size());
+  for (const ValueId input : node.inputs) tensors.push_back(tensor_of({*this, input}));
+  return evaluate(node, tensors, result);
 }
 
 bool Builder::is_constant(Operand operand) const {
-  return value(operand.id()).constant || unfolded_transposes_.contains(operand.id()) ||
-         operand.size() == 0;
+  return value(operand.id()).constant || deferred_.contains(operand.id()) || operand.size() == 0;
 }
 
 Tensor Builder::tensor_of(Operand constant) {
-  Value& result = graph_.values[constant.id()];
+  const Value& result = value(constant.id());
   if (constant.size() == 0) return {result.dtype, result.shape};
-  if (!result.constant) {
-    const Node& node = unfolded_transposes_.at(constant.id());
-    result.constant = evaluate(node, {value(node.inputs[0]).constant.value()}, result);
-  }
-  return *result.constant;
+  if (result.constant) return *result.constant;
+  Deferred& deferred = deferred_.at(constant.id());
+  if (!deferred.elements) deferred.elements = computed(deferred.node, result);
+  return *deferred.elements;
 }
 
 void Builder::offer_name(Operand operand, const std::string& name) {
@@ -92,6 +129,7 @@ Graph Builder::finish(const Operands& outputs, const std::vector<std::string>& o
     const ValueId id = outputs[index].id();
     if (value(id).dtype == DType::f64) unsupported("f64 outputs");
     if (std::ranges::count(graph_.inputs, id) == 0) graph_.values[id].name = output_names[index];
+    settle(outputs[index]);
     graph_.outputs.push_back(id);
   }
   // What lies inside one ONNX node has no name in the file.

@@ -35,6 +35,7 @@ class Builder {
  public:
   Operand input(const std::string& name, DType dtype, const Shape& shape);
   Operand constant(Tensor tensor);
+  Operand fed_weights(Tensor tensor);
 
   // The provenance of the nodes that follow.
   void set_source(const Source& source) { source_ = source; }
@@ -43,7 +44,8 @@ class Builder {
   Operand emit(Op op, const Operands& inputs, DType dtype, const Shape& shape,
                Attributes attributes = {});
 
-  // An empty tensor counts as a constant, so no node reads or writes one.
+  // Whether its elements are known now, as those of fed weights are. An empty tensor counts, so no
+  // node reads or writes one.
   bool is_constant(Operand operand) const;
   Tensor tensor_of(Operand constant);
 
@@ -57,11 +59,28 @@ class Builder {
                std::vector<Source> sources);
 
  private:
-  Operand fold(const Node& node, const Operands& inputs, const Value& result);
+  // Why a value whose elements are known is not a constant of the graph.
+  enum class Deferral {
+    large_transpose,    // until something other than a matmul reads it
+    quantized_weights,  // until something other than a conv, a matmul or a transpose reads it
+    fed,                // it is, or comes from, weights that arrive at run time
+  };
+
+  struct Deferred {
+    Deferral reason;
+    Node node;
+    std::optional<Tensor> elements;  // once they have been asked for
+  };
+
+  std::optional<Deferral> deferral_of(Op op, const Operands& inputs, const Value& result) const;
+  bool is_deferred(Operand operand, Deferral reason) const;
+  bool stays_deferred(Operand input, Op reader) const;
+  void settle(Operand operand);
+  Tensor computed(const Node& node, const Value& result);
 
   Graph graph_;
   Source source_;
-  std::map<ValueId, Node> unfolded_transposes_;  // of large constants, by their output
+  std::map<ValueId, Deferred> deferred_;
 };
 
 }  // namespace perfdiff::model::importer

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -40,6 +41,7 @@ struct FileInput {
 struct FileGraph {
   std::vector<FileInput> inputs;  // without those that have an initializer
   std::map<std::string, Tensor> initializers;
+  std::set<std::string> overridable;  // the initializers that are also listed as inputs
   std::vector<FileNode> nodes;
   std::vector<std::string> outputs;
 };

@@ -12,8 +12,8 @@ constexpr int64_t first_supported_opset = 11;
 // The names of one graph: the model's own, or a branch inside it.
 class Scope {
  public:
-  Scope(Builder& builder, int64_t opset, const Scope* outer = nullptr)
-      : builder_(builder), opset_(opset), outer_(outer) {}
+  Scope(Builder& builder, int64_t opset, WeightBinding weights, const Scope* outer = nullptr)
+      : builder_(builder), opset_(opset), weights_(weights), outer_(outer) {}
 
   void define(const std::string& name, Operand operand) {
     if (!operands_.emplace(name, operand).second)
@@ -22,7 +22,10 @@ class Scope {
   }
 
   Operands import_graph(const FileGraph& graph) {
-    for (const auto& [name, tensor] : graph.initializers) define(name, builder_.constant(tensor));
+    for (const auto& [name, tensor] : graph.initializers) {
+      const bool fed = is_fed(tensor, graph.overridable.contains(name));
+      define(name, fed ? builder_.fed_weights(tensor) : builder_.constant(tensor));
+    }
     for (const FileNode* node : sorted_nodes(graph)) {
       within(place_of(*node), [&] { import_node(*node); });
     }
@@ -33,6 +36,12 @@ class Scope {
   }
 
  private:
+  bool is_fed(const Tensor& initializer, bool is_overridable) const {
+    if (initializer.dtype() != DType::f32 || initializer.size() <= 1) return false;
+    return weights_ == WeightBinding::as_in_model ? is_overridable
+                                                  : weights_ == WeightBinding::inputs;
+  }
+
   Operand find(const std::string& name) const {
     if (operands_.contains(name)) return operands_.at(name);
     if (left_out_.contains(name)) unsupported("{}", left_out_.at(name));
@@ -65,19 +74,21 @@ class Scope {
       malformed("its condition has shape {}", shape_text(condition.shape()));
     const bool holds = Elements(condition).integer(0) != 0;
     const Subgraph branch = call.attribute<Subgraph>(holds ? "then_branch" : "else_branch");
-    return Scope(builder_, opset_, this).import_graph(*branch);
+    return Scope(builder_, opset_, weights_, this).import_graph(*branch);
   }
 
   Builder& builder_;
   int64_t opset_;
+  WeightBinding weights_;
   const Scope* outer_;
   std::map<std::string, Operand> operands_;
   std::map<std::string, std::string> left_out_;  // outputs that are a fault only if they are used
 };
 
-Graph build_graph(const FileModel& model, const std::vector<Shape>& input_shapes) {
+Graph build_graph(const FileModel& model, const std::vector<Shape>& input_shapes,
+                  WeightBinding weights) {
   Builder builder;
-  Scope scope(builder, model.opset);
+  Scope scope(builder, model.opset, weights);
   for (size_t index = 0; index < input_shapes.size(); ++index) {
     const FileInput& input = model.graph.inputs[index];
     within(fmt::format("input '{}'", printable(input.name)), [&] {
@@ -99,12 +110,13 @@ std::string fuller_fix(const std::string& fix, int64_t opset, const std::string&
 
 }  // namespace
 
-LoadedModel import_model(const FileModel& model, const DimensionBindings& bindings) {
+LoadedModel import_model(const FileModel& model, const DimensionBindings& bindings,
+                         WeightBinding weights) {
   if (model.graph.outputs.empty()) malformed("it has no outputs");
   const BoundInputs bound = bind_inputs(model.graph.inputs, bindings);
   LoadedModel loaded;
   try {
-    loaded.graph = build_graph(model, bound.shapes);
+    loaded.graph = build_graph(model, bound.shapes, weights);
   } catch (const ModelFault& fault) {
     fail(fault.cause, fuller_fix(fault.fix, model.opset, bound.settings));
   }

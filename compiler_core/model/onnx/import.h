@@ -6,6 +6,7 @@
 namespace perfdiff::model::importer {
 
 // Rewrites the file's nodes as canonical ops. Throws a ModelFault.
-LoadedModel import_model(const FileModel& model, const DimensionBindings& bindings);
+LoadedModel import_model(const FileModel& model, const DimensionBindings& bindings,
+                         WeightBinding weights = WeightBinding::as_in_model);
 
 }  // namespace perfdiff::model::importer

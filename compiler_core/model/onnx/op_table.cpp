@@ -10,7 +10,7 @@ const std::map<std::string_view, OpImporter>& importers() {
     std::map<std::string_view, OpImporter> all;
     for (const auto family :
          {activation_ops, arithmetic_ops, constant_ops, indexing_ops, matrix_ops, normalization_ops,
-          reduction_ops, reshaping_ops, resizing_ops, window_ops}) {
+          quantization_ops, reduction_ops, reshaping_ops, resizing_ops, window_ops}) {
       for (const OpImporter& importer : family()) all.emplace(importer.op_type, importer);
     }
     return all;

@@ -23,6 +23,8 @@ using OpTable = std::vector<OpImporter>;
 
 constexpr size_t any_number = std::numeric_limits<size_t>::max();
 
+constexpr std::string_view conv_attributes = "auto_pad dilations group kernel_shape pads strides";
+
 // One family a file, named ops_FAMILY.cpp.
 OpTable activation_ops();
 OpTable arithmetic_ops();
@@ -30,6 +32,7 @@ OpTable constant_ops();
 OpTable indexing_ops();
 OpTable matrix_ops();
 OpTable normalization_ops();
+OpTable quantization_ops();
 OpTable reduction_ops();
 OpTable reshaping_ops();
 OpTable resizing_ops();

@@ -129,7 +129,7 @@ OpTable window_ops() {
   return {
       {"AveragePool", pool<Op::average_pool>, 1,
        "auto_pad ceil_mode count_include_pad dilations kernel_shape pads strides"},
-      {"Conv", conv, 3, "auto_pad dilations group kernel_shape pads strides"},
+      {"Conv", conv, 3, conv_attributes},
       {"GlobalAveragePool", global_pool<Op::reduce_mean>},
       {"GlobalMaxPool", global_pool<Op::reduce_max>},
       {"MaxPool", pool<Op::max_pool>, 1,

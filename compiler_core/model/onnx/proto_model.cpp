@@ -132,7 +132,10 @@ struct GraphReader {
                                                  [&] { return take_tensor(initializer, folder); }));
     }
     for (const onnx::ValueInfoProto& input : proto.input()) {
-      if (graph.initializers.contains(input.name())) continue;
+      if (graph.initializers.contains(input.name())) {
+        graph.overridable.insert(input.name());
+        continue;
+      }
       graph.inputs.push_back(within(fmt::format("input '{}'", printable(input.name())),
                                     [&] { return input_of(input); }));
     }
@@ -181,6 +184,8 @@ FileModel take_model(onnx::ModelProto& proto, const fs::path& folder) {
   if (model.opset < 1) fail_not_onnx();
   GraphReader reader{folder, NodeNames(nodes)};
   model.graph = reader.take_graph(*proto.mutable_graph());
+  // Until IR version 4, every initializer had to be listed as an input.
+  if (proto.ir_version() < 4) model.graph.overridable.clear();
   model.sources = std::move(reader.sources);
   return model;
 }

@@ -50,7 +50,8 @@ uint64_t splitmix64(uint64_t& state) {
 
 // Each value is 16 random bits, shifted and then scaled. In that order no compiler can fuse the
 // two steps, so every host rounds alike. The half step keeps values off zero.
-void fill_uniform(std::string& bytes, size_t count, uint64_t seed, double mean, double deviation) {
+void fill_uniform(std::string& bytes, size_t count, uint64_t seed, double mean, double deviation,
+                  float scale) {
   constexpr size_t block = 256;
   const double exact_step = deviation * std::sqrt(3.0) / 32768;
   const auto step = static_cast<float>(exact_step);
@@ -61,7 +62,9 @@ void fill_uniform(std::string& bytes, size_t count, uint64_t seed, double mean, 
     for (uint64_t& word : words) word = splitmix64(seed);
     const auto levels = std::bit_cast<std::array<int16_t, block>>(words);
     std::array<float, block> values;
-    for (size_t i = 0; i < block; ++i) values[i] = (static_cast<float>(levels[i]) + shift) * step;
+    for (size_t i = 0; i < block; ++i) {
+      values[i] = (static_cast<float>(levels[i]) + shift) * step * scale;
+    }
     bytes.append(reinterpret_cast<const char*>(values.data()),
                  std::min(block, count - done) * sizeof(float));
   }
@@ -171,7 +174,8 @@ std::string Builder::weights(const std::string& name, const Shape& shape, double
     throw InputError("the weights would pass the 2 GB that ONNX can hold. Use smaller values");
   }
   onnx::TensorProto& tensor = add_initializer(*model_, name, onnx::TensorProto::FLOAT, shape);
-  fill_uniform(*tensor.mutable_raw_data(), element_count(shape), fnv1a(name), mean, deviation);
+  fill_uniform(*tensor.mutable_raw_data(), element_count(shape), fnv1a(name), mean, deviation,
+               weight_scale_);
   return name;
 }
 

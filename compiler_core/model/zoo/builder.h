@@ -42,6 +42,9 @@ class Builder {
               const std::vector<std::string>& inputs, const Signal& like,
               const Attributes& attributes = {});
 
+  // Multiplies the weights that follow, biases included.
+  void scale_weights(float factor) { weight_scale_ = factor; }
+
   // These return the constant's name. Weights are uniform, and seeded by their name alone.
   std::string weights(const std::string& name, const Shape& shape, double mean, double deviation);
   std::string floats(const std::string& module, const Shape& shape,
@@ -57,6 +60,7 @@ class Builder {
   std::unique_ptr<onnx::ModelProto> model_;
   std::map<std::string, int> name_uses_;
   double weight_bytes_ = 0;
+  float weight_scale_ = 1;
 };
 
 }  // namespace perfdiff::model::zoo

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "compiler_core/model/zoo/images.h"
@@ -105,6 +106,11 @@ Signal inverted_residual(Builder& builder, const std::string& module, const Sign
   return has_shortcut ? add(builder, module, input, image) : image;
 }
 
+int64_t blocks_of(const Stage& stage, const Arguments& arguments) {
+  if (arguments.text("repeats") == "all") return stage.depth;
+  return std::min<int64_t>(stage.depth, arguments.integer("repeats"));
+}
+
 void build_efficientnet(Builder& builder, const Arguments& arguments, const Stages& stages) {
   const Style style{
       .activation = Activation::silu,
@@ -114,7 +120,7 @@ void build_efficientnet(Builder& builder, const Arguments& arguments, const Stag
                                     {2 * stages.front().channels, square_window(3, 2)}, style);
   for (size_t index = 0; index < stages.size(); ++index) {
     const Stage& stage = stages[index];
-    for (int block = 0; block < stage.depth; ++block) {
+    for (int block = 0; block < blocks_of(stage, arguments); ++block) {
       image = inverted_residual(builder, fmt::format("features.{}.{}", index + 1, block), image,
                                 stage, block == 0 ? stage.stride : 1, style);
     }

@@ -38,6 +38,7 @@ void activated_output(Builder& builder, const Arguments& arguments, const Signal
 
 void build_convolution(Builder& builder, const Arguments& arguments, int64_t in, int64_t out,
                        int64_t groups) {
+  builder.scale_weights(arguments.factor("weight_scale"));
   const Signal image = image_input(builder, arguments, in);
   const Window window = window_from(arguments, image, arguments.pair("dilation"));
   activated_output(builder, arguments,
@@ -68,6 +69,7 @@ void build_depthwise(Builder& builder, const Arguments& arguments) {
 }
 
 void build_dense(Builder& builder, const Arguments& arguments) {
+  builder.scale_weights(arguments.factor("weight_scale"));
   const Signal features = builder.input("input", {arguments.integer("in")});
   activated_output(
       builder, arguments,
@@ -75,6 +77,7 @@ void build_dense(Builder& builder, const Arguments& arguments) {
 }
 
 void build_matmul(Builder& builder, const Arguments& arguments) {
+  builder.scale_weights(arguments.factor("weight_scale"));
   const Signal rows = rows_input(builder, arguments, "in");
   activated_output(
       builder, arguments,

@@ -14,6 +14,7 @@ namespace perfdiff::model::zoo {
 namespace {
 
 constexpr int64_t largest_integer = 1 << 20;
+constexpr double largest_factor = 1e30;
 
 std::string_view trimmed(std::string_view text, std::string_view margin = " \t\r\n") {
   const size_t first = text.find_first_not_of(margin);
@@ -98,6 +99,17 @@ std::vector<int64_t> Arguments::pair(const std::string& key) const {
   const std::vector<int64_t> numbers = integers(key, 1);
   if (numbers.size() > 2) reject(key, "Use one number, or HEIGHTxWIDTH");
   return {numbers.front(), numbers.back()};
+}
+
+float Arguments::factor(const std::string& key) const {
+  const std::string_view digits = text(key);
+  double number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  const bool is_in_range = number >= 0 && number <= largest_factor;
+  if (error != std::errc() || end != digits.end() || !is_in_range) {
+    reject(key, fmt::format("Use a number from 0 to {}, such as 1e-39", largest_factor));
+  }
+  return static_cast<float>(number);
 }
 
 bool Arguments::flag(const std::string& key) const {

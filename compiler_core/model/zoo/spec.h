@@ -23,6 +23,7 @@ class Arguments {
   std::vector<int64_t> integers(const std::string& key, int64_t least) const;
   // Height then width; one number stands for both.
   std::vector<int64_t> pair(const std::string& key) const;
+  float factor(const std::string& key) const;  // 0 or more
   bool flag(const std::string& key) const;
   // The value's index in `words`.
   size_t choice(const std::string& key, const std::vector<std::string>& words) const;

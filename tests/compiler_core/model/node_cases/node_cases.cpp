@@ -41,7 +41,6 @@ const std::vector<ExcludedCase>& exclusions() {
       {"test_*training_*", "training mode"},
       {"test_dropout_default_mask*", "using output 2"},
       {"test_maxpool_with_argmax_*", "using output 2"},
-      {"test_maxpool_2d_uint8", "max_pool of u8"},
       {"test_scatternd_*", "reduction"},
       {"test_resize_tf_crop_and_resize", "tf_crop_and_resize"},
       {"test_resize_downsample_scales_*_align_corners",
