@@ -14,7 +14,7 @@ void quantize(model::Graph& graph, const CompileOptions& options);
 // An integer layer is followed by a float mul by its scales, and an add of its bias.
 void fuse_conversions(model::Graph& graph);
 
-// Computes each conversion of a constant. The other passes here do so too, but for quantize.
+// Computes each conversion of a constant, as fuse_conversions and drop_quantization also do.
 void fold_weight_conversions(model::Graph& graph);
 
 // Replaces each quantize and its dequantize by a clamp to their range, which may stand for a Relu
