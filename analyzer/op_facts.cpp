@@ -10,6 +10,29 @@ bool is_heavy(const Op& op) { return op.kind == OpKind::conv || op.kind == OpKin
 
 bool is_adapter(const Op& op) { return op.kind == OpKind::reorder || op.kind == OpKind::convert; }
 
+bool is_depthwise(const Op& op) {
+  if (op.kind != OpKind::conv || op.inputs.size() < 2) return false;
+  const std::vector<int64_t>& weights = op.inputs[1].shape;
+  const std::string_view groups = attribute_of(op, "group");
+  return weights.size() > 2 && weights[1] == 1 && !groups.empty() && groups != "1";
+}
+
+bool is_repack(const Op& op) { return attribute_of(op, "op") == "repack"; }
+
+bool is_unbound(const Operand& operand) {
+  return operand.is_weights == true && operand.constant == false;
+}
+
+bool is_quantization(const SourceNode& node) {
+  return node.op_type.ends_with("QuantizeLinear") || node.op_type == "DequantizeLinear";
+}
+
+bool is_8_bit(std::string_view dtype) { return dtype == "i8" || dtype == "u8"; }
+
+std::string_view dtype_of(const Op& op) {
+  return op.inputs.empty() ? std::string_view() : op.inputs.front().dtype;
+}
+
 std::string_view main_name(const Op& op) {
   return op.sources.empty() ? op.name : op.sources.front().name;
 }

@@ -14,6 +14,23 @@ bool is_heavy(const Op& op);
 // Copies that a runtime adds of its own accord: changes of layout or of type.
 bool is_adapter(const Op& op);
 
+// A convolution that filters each channel on its own.
+bool is_depthwise(const Op& op);
+
+// It rearranges a layer's weights for the kernel, because they arrive at run time.
+bool is_repack(const Op& op);
+
+// One of the model's parameters that is not a constant.
+bool is_unbound(const Operand& operand);
+
+// Quantize and dequantize nodes say how a layer computes, not what.
+bool is_quantization(const SourceNode& node);
+
+bool is_8_bit(std::string_view dtype);
+
+// The type that the op computes on, which is that of its data.
+std::string_view dtype_of(const Op& op);
+
 // The model node that the op stands for, as opposed to those fused into it.
 std::string_view main_name(const Op& op);  // the op's own name, if it has no sources
 std::string_view main_type(const Op& op);

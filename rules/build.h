@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -12,11 +14,20 @@ namespace perfdiff::rules {
 struct Build {
   const Profile& profile;
   const Summary& summary;
+  std::set<int> explained;  // the ops of the claims that stand so far, which later rules pass over
 
   int op_count() const { return static_cast<int>(profile.ops.size()); }
   const Op& op(int index) const { return profile.ops[index]; }
   double us(int index) const { return summary.ops[index].us; }
   const Choice& choice(int index) const { return summary.ops[index].choice; }
+
+  // For each call, or absent if it was not counted.
+  std::optional<double> counter(int index, const std::string& name) const;
+
+  bool fell_back(int index) const { return choice(index).schedule_source == "fallback"; }
+
+  // A recording from elsewhere has none, so there is no line to change and nothing to try.
+  bool has_config() const { return !profile.environment.config.empty(); }
 
   // Empty if the config has no such key.
   std::string_view setting(const std::string& key) const;

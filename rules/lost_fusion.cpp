@@ -1,14 +1,13 @@
 #include <fmt/format.h>
 
 #include "analyzer/op_facts.h"
-#include "rules/rule.h"
+#include "rules/blame.h"
 #include "rules/wording.h"
 
 namespace perfdiff::rules {
 namespace {
 
 std::string fusion_fix(const Build& a, const Build& b) {
-  if (b.setting("fusion") == "off") return "In B's config, change `fusion = off` to `fusion = on`.";
   if (a.setting("model") != b.setting("model")) {
     return "Look at what B's model changed around these ops. An op cannot be fused into the one "
            "before it if the value between them is also read elsewhere, or is a model output.";
@@ -17,25 +16,38 @@ std::string fusion_fix(const Build& a, const Build& b) {
          "release or settings, and report these ops to the runtime's authors.";
 }
 
+// An int8 layer has other epilogues than a float one, so the two say nothing of each other's
+// fusion.
+std::set<int> groups_that_changed_type(const Evidence& evidence) {
+  std::set<int> groups;
+  for (const KeptOp& kept : evidence.changes.kept) {
+    if (!is_same_type(evidence, kept.b_op, kept.a_op)) groups.insert(kept.group);
+  }
+  return groups;
+}
+
 Claim find_lost_fusion(const Evidence& evidence) {
   const auto& [a, b, comparison, changes] = evidence;
-  Claim claim;
+  const bool is_turned_off = b.setting("fusion") == "off";
+  const std::set<int> excused =
+      is_turned_off ? std::set<int>() : groups_that_changed_type(evidence);
+  Blame blame{.build = b, .is_comparison = true};
   std::vector<std::string_view> types;
-  double taken_us = 0;
   for (const LoneOp& unfused : changes.unfused) {
     const Group& group = comparison.groups[unfused.group];
     if (group.b_ops.size() <= group.a_ops.size()) continue;  // only regrouped
-    claim.us[unfused.group] += b.us(unfused.op);
+    if (b.explained.contains(unfused.op) || excused.contains(unfused.group)) continue;
+    blame.add(unfused.group, unfused.op, 0);
     types.push_back(main_type(b.op(unfused.op)));
-    taken_us += b.us(unfused.op);
   }
-  claim.explanation = fmt::format(
-      "B runs {} ({}) for work that A does inside other ops, while the values are still in "
-      "registers. A separate op has to read its whole input from memory and write its result "
-      "back, which takes {} in all.",
-      count_text(types.size(), "separate op"), tally_text(types), time_text(taken_us));
-  claim.fix = fusion_fix(a, b);
-  return claim;
+  const Settings settings = is_turned_off ? Settings{{"fusion", "on"}} : Settings();
+  return blame.claim(
+      fmt::format("B runs {} ({}) for work that A does inside other ops, while the values are "
+                  "still in registers. A separate op has to read its whole input from memory and "
+                  "write its result back, which takes {} in all.",
+                  count_text(types.size(), "separate op"), tally_text(types),
+                  time_text(blame.taken_us)),
+      blame.fix_text(settings, fusion_fix(a, b)), {.settings = settings});
 }
 
 }  // namespace
@@ -50,8 +62,9 @@ constinit const Rule lost_fusion{
                          "groups that hold them are slower when taken together. The cost is the "
                          "time of the separate ops, and never more than those groups lost.",
              .look_alike = "The rule is silent when the work is only grouped in another way and "
-                           "takes the same time, and when the extra ops are new to the model, "
-                           "which is `more-work`.",
+                           "takes the same time; when the extra ops are new to the model, "
+                           "which is `more-work`; and when they quantize or dequantize, which is "
+                           "`conversion-overhead`.",
              .fix = "Set `fusion = on`, which also lets the bundled compiler fold batch norms and "
                     "pads into convolutions. If it is on already, look for a change to the model "
                     "that gave a value in the middle of the chain a second reader."},

@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
+#include <functional>
 
 #include "analyzer/op_facts.h"
 #include "rules/rule.h"
+#include "rules/settings.h"
 #include "rules/wording.h"
 
 namespace perfdiff::rules {
@@ -19,16 +20,6 @@ bool defines_the_work(std::string_view key) {
   return key == "model" || key.starts_with("dim.") || key.starts_with("input.");
 }
 
-std::set<std::string> differing_keys(const Build& a, const Build& b) {
-  std::set<std::string> keys;
-  for (const Build* build : {&a, &b}) {
-    for (const auto& [key, value] : build->profile.environment.config) {
-      if (a.setting(key) != b.setting(key)) keys.insert(key);
-    }
-  }
-  return keys;
-}
-
 // Ops that come and go while the model stays the same are the runtime's doing.
 bool is_same_model(const Build& a, const Build& b) {
   return !a.setting("model").empty() && a.setting("model") == b.setting("model");
@@ -36,7 +27,7 @@ bool is_same_model(const Build& a, const Build& b) {
 
 bool only_the_work_differs(const Build& a, const Build& b) {
   return a.profile.environment.runtime_version == b.profile.environment.runtime_version &&
-         std::ranges::all_of(differing_keys(a, b), defines_the_work);
+         settings_of_a(a, b, std::not_fn(defines_the_work)).empty();
 }
 
 struct ExtraWork {
@@ -56,6 +47,8 @@ void add_kept_ops(const Evidence& evidence, ExtraWork& extra) {
   for (const KeptOp& kept : changes.kept) {
     const double a_us = a.us(kept.a_op);
     const bool has_new_nodes = can_price_fused_nodes && !kept.new_node_types.empty() &&
+                               !b.explained.contains(kept.b_op) &&
+                               dtype_of(a.op(kept.a_op)) == dtype_of(b.op(kept.b_op)) &&
                                b.us(kept.b_op) > least_fused_slowdown * a_us * kept.growth;
     if (kept.growth == 1 && !has_new_nodes) continue;
     const double us = has_new_nodes ? b.us(kept.b_op) - a_us : a_us * (kept.growth - 1);
@@ -97,7 +90,7 @@ std::string example_text(const Build& a, const Build& b, const KeptOp& kept) {
         fmt::format("{} of {} in place of {}", what, shape_text(to.shape), shape_text(from.shape)));
   };
   note("an input", before.inputs[0], after.inputs[0]);
-  if (is_heavy(after) && after.inputs[1].constant != false) {
+  if (is_heavy(after) && (after.inputs[1].constant != false || is_unbound(after.inputs[1]))) {
     note("weights", before.inputs[1], after.inputs[1]);
   }
   if (changes.empty()) note("an output", before.outputs[0], after.outputs[0]);
@@ -129,24 +122,17 @@ std::string explanation_of(const Build& a, const Build& b, const ExtraWork& extr
   return text;
 }
 
-std::string fix_for(const Build& a, const Build& b) {
-  std::vector<std::string> lines;
-  for (const std::string& key : differing_keys(a, b)) {
-    if (!defines_the_work(key)) continue;
-    lines.push_back(a.setting(key).empty() ? fmt::format("no `{}`", key)
-                                           : fmt::format("`{} = {}`", key, a.setting(key)));
-  }
-  return fmt::format("If the extra work is intended, this is its price. If not, go back to A's {}.",
-                     lines.empty() ? "model and input shapes" : "settings: " + list_text(lines));
-}
-
 Claim find_more_work(const Evidence& evidence) {
   ExtraWork extra;
   add_kept_ops(evidence, extra);
   add_lone_ops(evidence, extra);
+  const Settings settings = settings_of_a(evidence.a, evidence.b, defines_the_work);
   return {.us = extra.us,
           .explanation = explanation_of(evidence.a, evidence.b, extra),
-          .fix = fix_for(evidence.a, evidence.b)};
+          .fix = fmt::format(
+              "If the extra work is intended, this is its price. If not, {}.",
+              settings.empty() ? "go back to A's model and input shapes" : edit_text(settings)),
+          .experiment = {.settings = settings, .changes_outputs = true}};
 }
 
 }  // namespace
@@ -163,6 +149,7 @@ constinit const Rule more_work{
                          "those groups lost, and a slowdown beyond the extra work is not claimed.",
              .look_alike = "The rule is silent for a larger batch, which is the same work per "
                            "sample; for ops that A fused and B runs apart, which is `lost-fusion`; "
+                           "for the quantize and dequantize nodes of an int8 model; "
                            "and when removed work pays for the new.",
              .fix = "If the change is intended, accept its cost. If not, compare the `model`, "
                     "`dim.NAME` and `input.NAME` lines of the two configs, and check how the "

@@ -33,7 +33,7 @@ class NodeMatcher {
   std::vector<std::string_view> match_sources_of(const Op& op) {
     std::vector<std::string_view> types;
     for (const SourceNode& node : op.sources) {
-      if (!match(node)) types.emplace_back(node.op_type);
+      if (!match(node) && !is_quantization(node)) types.emplace_back(node.op_type);
     }
     return types;
   }
@@ -51,7 +51,7 @@ Fate fate_of(const Op& op, NodeMatcher& matcher, bool is_one_sided) {
   }
   // A view that became a copy was never fused, and a cast made for another op bears that op's node.
   const bool serves_another = is_adapter(op) && matcher.has_seen(op.sources.front());
-  if (op.kind == OpKind::reorder || serves_another) return Fate::unknown;
+  if (op.kind == OpKind::reorder || serves_another || is_requantizer(op)) return Fate::unknown;
   const bool matched = matcher.match(op.sources.front());
   matcher.match_sources_of(op);
   if (matched) return Fate::fused_on_other_side;
@@ -63,7 +63,10 @@ bool same_shapes(const std::vector<Operand>& a, const std::vector<Operand>& b) {
 }
 
 // How many layers a heavy op stands for, or how many nodes a light one does.
-int64_t extent_of(const Op& op) { return is_heavy(op) ? layers_in(op) : std::ssize(op.sources); }
+int64_t extent_of(const Op& op) {
+  if (is_heavy(op)) return layers_in(op);
+  return std::ssize(op.sources) - std::ranges::count_if(op.sources, is_quantization);
+}
 
 double growth_of(const Build& a, int a_op, const Build& b, int b_op) {
   const Op& before = a.op(a_op);
@@ -120,6 +123,12 @@ void add_changes(const Build& a, const Build& b, const Group& group, int index,
 }
 
 }  // namespace
+
+bool is_requantizer(const Op& op) {
+  const bool makes_8_bits = !op.outputs.empty() && is_8_bit(op.outputs.front().dtype);
+  return op.kind == OpKind::convert && (is_8_bit(dtype_of(op)) || makes_8_bits ||
+                                        std::ranges::any_of(op.sources, is_quantization));
+}
 
 OpChanges op_changes(const Build& a, const Build& b, const std::vector<Group>& groups) {
   OpChanges changes;

@@ -22,13 +22,16 @@ struct LoneOp {
   int op = 0;
 };
 
-// Copies that a runtime adds on one side are in none of these lists.
+// Copies and conversions that a runtime adds on one side are in none of these lists.
 struct OpChanges {
   std::vector<KeptOp> kept;
   std::vector<LoneOp> unfused;  // B's ops whose work A did inside another op
   std::vector<LoneOp> added;    // B's ops whose work A does not do
   std::vector<LoneOp> removed;  // A's ops whose work B does not do
 };
+
+// It converts to or from 8 bits, which is no part of what the model computes.
+bool is_requantizer(const Op& op);
 
 OpChanges op_changes(const Build& a, const Build& b, const std::vector<Group>& groups);
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 
@@ -27,6 +28,9 @@ struct Evidence {
 // beyond doubt, and only for the part of their slowdown that no earlier rule has claimed.
 struct Claim {
   std::map<int, double> us;  // by group or, for one build, by op; negative for time saved
+  // B's ops whose slowness it explains. While it stands they are in Build::explained, so that a
+  // symptom neither counts them nor takes what another cause added to their groups.
+  std::set<int> ops;
   std::string explanation;
   std::string fix;
   Experiment experiment;
@@ -43,9 +47,21 @@ struct Rule {
   Claim (*check_one)(const Build& build) = nullptr;  // null if the rule needs two builds
 };
 
+extern const Rule algorithm_changed;
+extern const Rule cold_start;
+extern const Rule conversion_overhead;
+extern const Rule denormals;
+extern const Rule depthwise_slow_path;
 extern const Rule fallback_schedule;
+extern const Rule layout_change;
 extern const Rule lost_fusion;
 extern const Rule more_work;
+extern const Rule page_faults;
+extern const Rule thread_oversubscription;
+extern const Rule tuning_log_ignored;
+extern const Rule unaligned_channels;
+extern const Rule unbound_weights;
+extern const Rule winograd_misuse;
 
 // In the order in which they claim time: a cause comes before its symptoms.
 std::span<const Rule* const> all_rules();

@@ -30,6 +30,14 @@ std::string large_number_text(double number) {
   return three_digits(number / 1e9) + " billion";
 }
 
+std::string bytes_text(double bytes) {
+  if (bytes < 999.5e3) return three_digits(bytes / 1e3) + " kB";
+  if (bytes < 999.5e6) return three_digits(bytes / 1e6) + " MB";
+  return three_digits(bytes / 1e9) + " GB";
+}
+
+std::string ratio_text(double ratio) { return three_digits(ratio) + "×"; }
+
 std::string count_text(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -12,6 +12,10 @@ std::string time_text(double us);  // "12.3 ms"
 
 std::string large_number_text(double number);  // "1.81 billion"
 
+std::string bytes_text(double bytes);  // "12.3 MB"
+
+std::string ratio_text(double ratio);  // "1.25×", "31.0×"
+
 std::string count_text(size_t count, std::string_view noun);  // "1 op", "3 ops"
 
 std::string shape_text(const std::vector<int64_t>& shape);  // "1×32×40×40"

@@ -8,45 +8,15 @@
 #include "rules/catalogue.h"
 #include "rules/diagnosis.h"
 #include "rules/wording.h"
-#include "tests/analyzer/simulation/host.h"
+#include "tests/rules/diagnosing.h"
 
 namespace perfdiff::simulation {
 namespace {
-
-using testing::AllOf;
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::IsEmpty;
-
-// On a quiet host, so that costs can be checked exactly.
-Diagnosis diagnosed(const Build& a, const Build& b) {
-  const Pair pair = measure(a, b, 12, quiet_host);
-  return diagnose(pair.a, pair.b);
-}
 
 Diagnosis diagnosed_amid_noise(const Build& a, const Build& b, unsigned seed) {
   const Pair pair = measure_until_settled(a, b, {}, seed);
   return diagnose(pair.a, pair.b);
 }
-
-// Each finding as "rule cost".
-std::vector<std::string> costs_of(const std::vector<Finding>& findings) {
-  std::vector<std::string> costs;
-  costs.reserve(findings.size());
-  for (const Finding& finding : findings) {
-    costs.push_back(fmt::format("{} {:.0f}", finding.rule, finding.cost_us));
-  }
-  return costs;
-}
-
-std::vector<std::string> costs_of(const Build& a, const Build& b) {
-  return costs_of(diagnosed(a, b).findings);
-}
-
-Build other_model(Build build) { return with_setting(std::move(build), "model", "b.onnx"); }
-
-// 350 µs of dense convolution, then 87.5 µs of depthwise, twice.
-Build mobile() { return chain({{}, {.depthwise = true}, {}, {.depthwise = true}}); }
 
 TEST(FallbackSchedule, NamesTheOpsTheCostAndTheConfigLine) {
   const Diagnosis result = diagnosed(mobile(), with_fallback(mobile(), "depthwise", 21));
@@ -55,7 +25,9 @@ TEST(FallbackSchedule, NamesTheOpsTheCostAndTheConfigLine) {
   EXPECT_THAT(finding.groups, ElementsAre(1, 3));
   EXPECT_EQ(finding.status, Status::suspected);
   EXPECT_THAT(finding.explanation, AllOf(HasSubstr("2 depthwise"), HasSubstr("175 µs")));
-  EXPECT_THAT(finding.fix, HasSubstr("`policy.depthwise.untuned = heuristic`"));
+  EXPECT_THAT(finding.fix, AllOf(HasSubstr("`policy.depthwise.untuned = heuristic`"),
+                                 HasSubstr("`perfdiff tune`")));
+  EXPECT_THAT(settings_of(finding), ElementsAre("policy.depthwise.untuned = heuristic"));
   EXPECT_NEAR(result.unexplained_us, 0, 0.01);
 }
 
@@ -105,6 +77,7 @@ TEST(LostFusion, NamesTheSeparateOpsAndTheConfigLine) {
   ASSERT_THAT(costs_of(result.findings), ElementsAre("lost-fusion 80"));
   EXPECT_THAT(result.findings[0].explanation, AllOf(HasSubstr("4 Relu"), HasSubstr("80.0 µs")));
   EXPECT_THAT(result.findings[0].fix, HasSubstr("`fusion = on`"));
+  EXPECT_THAT(settings_of(result.findings[0]), ElementsAre("fusion = on"));
 }
 
 TEST(LostFusion, CountsEveryOpThatOneNodeBecame) {
@@ -116,7 +89,9 @@ TEST(LostFusion, CountsEveryOpThatOneNodeBecame) {
 
 TEST(LostFusion, PointsAtTheModelWhenFusionIsOn) {
   const Build b = other_model(with_setting(without_fusion(chain(4)), "fusion", "on"));
-  EXPECT_THAT(diagnosed(chain(4), b).findings.at(0).fix, HasSubstr("B's model"));
+  const Finding finding = diagnosed(chain(4), b).findings.at(0);
+  EXPECT_THAT(finding.fix, HasSubstr("B's model"));
+  EXPECT_THAT(settings_of(finding), IsEmpty());
 }
 
 TEST(LostFusion, ExplainsManyGroupsThatEachMissTheBar) {
@@ -145,14 +120,14 @@ TEST(LostFusion, IsSilentForARegroupingAtTheSameTotal) {
 TEST(LostFusion, IsSilentForALayoutCopy) {
   Build b = chain(2);
   b.ops.insert(b.ops.begin(), light({"conv0", "Conv"}, OpKind::reorder, 100));
-  EXPECT_THAT(costs_of(chain(2), b), IsEmpty());
+  EXPECT_THAT(costs_of(chain(2), b), ElementsAre("layout-change 100"));
 }
 
 TEST(LostFusion, IsSilentForAViewThatBecameACopy) {
   const SourceNode flatten{"flatten", "Flatten"};
   const Build a{{conv("conv", {}, {flatten})}};
   const Build b{{conv("conv"), light(flatten, OpKind::reorder, 100)}};
-  EXPECT_THAT(costs_of(a, b), IsEmpty());
+  EXPECT_THAT(costs_of(a, b), ElementsAre("layout-change 100"));
 }
 
 TEST(MoreWork, NamesANewLayer) {
@@ -162,6 +137,8 @@ TEST(MoreWork, NamesANewLayer) {
   EXPECT_THAT(result.findings[0].explanation,
               AllOf(HasSubstr("1 new op (1 Conv)"), HasSubstr("310 million")));
   EXPECT_THAT(result.findings[0].fix, HasSubstr("`model = a.onnx`"));
+  EXPECT_THAT(settings_of(result.findings[0]), ElementsAre("model = a.onnx"));
+  EXPECT_TRUE(result.findings[0].experiment.changes_outputs);
 }
 
 TEST(MoreWork, NamesLargerShapes) {
@@ -222,6 +199,55 @@ TEST(MoreWork, NetsOutRemovedWork) {
   const Diagnosis faster = diagnosed(large, small);
   EXPECT_THAT(faster.findings, IsEmpty());
   EXPECT_EQ(faster.unexplained_us, 0);
+}
+
+TEST(MoreWork, IsSilentForTheQuantizeNodesOfAQdqFile) {
+  Build a = chain(2);
+  a.ops.push_back(light({"pool", "MaxPool"}, OpKind::pool));
+  a.ops.back().op.attributes["kernel_shape"] = "3,3";
+  a.ops.back().op.flops = 9;
+  Build b = with_setting(a, "model", "qdq.onnx");
+  b.ops = quantized(a, 1.5).ops;
+  b.ops[3].op.flops = 11;
+  b.ops[3].us *= 1.5;
+  b.ops.front().op.sources = {{"first", "QuantizeLinear"}};
+  b.ops.back().op.sources = {{"last", "DequantizeLinear"}};
+  for (const int index : {1, 2, 3}) {
+    Op& op = b.ops[index].op;
+    op.sources.push_back({op.name + "/in", "DequantizeLinear"});
+    op.sources.push_back({op.name + "/out", "QuantizeLinear"});
+  }
+  const Diagnosis result = diagnosed(a, b);
+  EXPECT_THAT(costs_of(result.findings), IsEmpty());
+  EXPECT_NEAR(result.unexplained_us, 380, 0.01);
+}
+
+TEST(LostFusion, IsSilentForAnAddThatAnInt8LayerLeavesApart) {
+  const SourceNode add{"add", "Add"};
+  const Build a{{conv("conv", {}, {add})}};
+  EXPECT_THAT(costs_of(a, quantized(Build{{conv("conv"), light(add)}}, 1.5)), IsEmpty());
+}
+
+TEST(Diagnosis, ASymptomKeepsOnlyTheOpsThatItsCauseLeft) {
+  Build b = with_fallback(
+      with_fallback(without_fusion(chain({{}, {.depthwise = true}})), "direct", 3), "depthwise", 3);
+  b.ops[0].choice.tuning = {.outcome = "not-consulted"};
+  const std::vector<Finding> findings = diagnosed(chain({{}, {.depthwise = true}}), b).findings;
+  ASSERT_THAT(costs_of(findings),
+              ElementsAre("tuning-log-ignored 700", "fallback-schedule 175", "lost-fusion 40"));
+  EXPECT_THAT(settings_of(findings[1]), ElementsAre("policy.depthwise.untuned = heuristic"));
+}
+
+TEST(Diagnosis, OffersNoSettingForARecordingWithNoConfig) {
+  Build a = mobile();
+  Build b = with_fallback(with_unbound_weights(mobile(), 50), "depthwise", 21);
+  a.config = b.config = {};
+  const std::vector<Finding> findings = diagnosed(a, b).findings;
+  ASSERT_THAT(costs_of(findings), ElementsAre("fallback-schedule 3500", "unbound-weights 200"));
+  for (const Finding& finding : findings) {
+    EXPECT_THAT(settings_of(finding), IsEmpty());
+    EXPECT_THAT(finding.fix, Not(HasSubstr("`")));
+  }
 }
 
 TEST(Diagnosis, TwoCausesEachGetTheirOwnCost) {

@@ -19,6 +19,7 @@ struct Build {
   std::vector<TimedOp> ops;
   int64_t batch = 1;
   std::map<std::string, std::string> config{{"model", "a.onnx"}, {"fusion", "on"}};
+  Environment environment;  // but for its config
 };
 
 struct ConvShape {
@@ -27,6 +28,8 @@ struct ConvShape {
   int64_t kernel = 3;
   int64_t size = 40;
   bool depthwise = false;
+  int64_t stride = 1;       // `size` is the output's
+  bool pads_evenly = true;  // else the top and left have one less, as TensorFlow's "same" gives
 };
 
 // Its time follows from its work: the default shape takes 350 µs.
@@ -48,6 +51,17 @@ Build slowed(Build build, double factor);
 
 // The ops of `implementation` run the fallback schedule, `factor` times slower.
 Build with_fallback(Build build, const std::string& implementation, double factor);
+
+// Its layers compute in 8 bits and take `factor` times as long, with a conversion at each end.
+Build quantized(Build build, double factor);
+
+// An op of no source, which a runtime added.
+TimedOp reorder(const std::string& value, double us);
+TimedOp conversion(const std::string& value, const std::string& from, const std::string& to,
+                   double us);
+
+// Each layer's weights arrive at run time, and an op that takes `us` repacks them.
+Build with_unbound_weights(Build build, double us);
 
 // With no launches yet.
 Profile profile_of(const Build& build);

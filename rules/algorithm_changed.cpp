@@ -1,0 +1,123 @@
+#include <fmt/format.h>
+
+#include "analyzer/op_facts.h"
+#include "rules/blame.h"
+#include "rules/choices.h"
+#include "rules/settings.h"
+#include "rules/wording.h"
+
+namespace perfdiff::rules {
+namespace {
+
+// A schedule follows the op's shapes and the thread count. Where those changed, they are the cause.
+bool is_free_choice(const Evidence& evidence, int op, int a_op) {
+  const auto& [a, b, comparison, changes] = evidence;
+  const Choice& before = a.choice(a_op);
+  const Choice& after = b.choice(op);
+  if (before.implementation.empty() || after.implementation.empty() || is_adapter(b.op(op)) ||
+      !is_same_type(evidence, op, a_op) || is_same_kernel(evidence, op, a_op)) {
+    return false;
+  }
+  if (before.implementation != after.implementation) return true;
+  if (before.schedule_source != after.schedule_source) {
+    return samples_per_call(b.profile) >= samples_per_call(a.profile);
+  }
+  return a.profile.environment.threads == b.profile.environment.threads &&
+         std::ranges::equal(a.op(a_op).outputs, b.op(op).outputs, {}, &Operand::shape,
+                            &Operand::shape) &&
+         a.work(a_op) == b.work(op);
+}
+
+std::string kernel_text(const Choice& choice, bool with_schedule) {
+  if (!with_schedule) return fmt::format("`{}`", choice.implementation);
+  return fmt::format("`{}` with the {}{}schedule `{}`", choice.implementation,
+                     choice.schedule_source, choice.schedule_source.empty() ? "" : " ",
+                     choice.schedule);
+}
+
+std::string change_sentence(const Op& op, const Choice& before, const Choice& after) {
+  const bool is_schedule = before.implementation == after.implementation;
+  std::string text = fmt::format("{} ran {}, and in A {}.", op.name,
+                                 kernel_text(after, is_schedule), kernel_text(before, is_schedule));
+  if (const Rejection* loser = rejection_of(after, before.implementation)) {
+    text += fmt::format(" B passed over `{}`: {}.", loser->implementation, loser->reason);
+  }
+  return text + log_miss_sentence(op, after, "batch");
+}
+
+Settings forcing_choices_of(const Build& a, const Blame& blame) {
+  std::map<std::string, std::set<int>> ops_by_implementation;
+  Settings settings;
+  for (const auto& [op, a_op] : blame.partners) {
+    const std::string& implementation = a.choice(a_op).implementation;
+    if (implementation == blame.build.choice(op).implementation) continue;
+    ops_by_implementation[implementation].insert(op);
+    if (!a.fell_back(a_op)) settings.merge(avoiding_fallback(blame.build, implementation));
+  }
+  settings.merge(forcing(blame.build, ops_by_implementation));
+  return settings;
+}
+
+// The priorities and limits of the implementations concerned, as A has them.
+Settings policy_of_a(const Build& a, const Blame& blame) {
+  std::set<std::string> prefixes;
+  for (const auto& [op, a_op] : blame.partners) {
+    prefixes.insert(policy_key(a.choice(a_op).implementation, ""));
+    prefixes.insert(policy_key(blame.build.choice(op).implementation, ""));
+  }
+  return settings_of_a(a, blame.build, [&](std::string_view key) {
+    return prefixes.contains(std::string(key.substr(0, key.rfind('.') + 1)));
+  });
+}
+
+Claim find_algorithm_changed(const Evidence& evidence) {
+  const Build& a = evidence.a;
+  const Build& b = evidence.b;
+  const Blame blame = blame_slow_ops(
+      evidence,
+      [&](int op, std::optional<int> a_op) { return a_op && is_free_choice(evidence, op, *a_op); },
+      slight_slowdown);
+  if (blame.ops.empty()) return {};
+
+  const int op = blame.costliest();
+  const Choice& before = a.choice(blame.partners.at(op));
+  // A log or a search picks implementations as well as schedules.
+  Settings trial = settings_of_a(a, b, {"tuning_log", "policy.use_tuning_log", "policy.select"});
+  Settings cure = trial;
+  const Rejection* loser = rejection_of(b.choice(op), before.implementation);
+  if (trial.empty() ||
+      (loser != nullptr && (loser->cause == "guard" || loser->cause == "forced"))) {
+    trial = forcing_choices_of(a, blame);
+    cure = policy_of_a(a, blame);
+  }
+  return blame.claim(
+      fmt::format("The compiler chose another kernel for {}. {} {}",
+                  count_text(blame.ops.size(), "op"),
+                  change_sentence(b.op(op), before, b.choice(op)), blame.time_sentence()),
+      blame.fix_text(cure.empty() ? trial : cure,
+                     b.has_config()
+                         ? "Run `perfdiff tune` on B's config, to measure the candidates."
+                         : "Make the runtime choose as it did for A, or tune B again."),
+      {.settings = trial});
+}
+
+}  // namespace
+
+constinit const Rule algorithm_changed{
+    .text = {.name = "algorithm-changed",
+             .summary = "The same op runs another kernel, which is slower.",
+             .meaning =
+                 "A compiler has several implementations of an op, and several schedules for each. "
+                 "It chooses by priorities, by a tuning log or by timing them, so a new release, "
+                 "another log or one noisy measurement can change its choice.",
+             .evidence = "An op has the same type in both builds, the compiler recorded another "
+                         "implementation or schedule for it in B, and it takes over 1.1 times what "
+                         "A needs. No rule before this one explains why.",
+             .look_alike = "The rule is silent when the other kernel is as fast, and when a "
+                           "schedule only follows a change in the op's shapes or the thread count.",
+             .fix = "Give B the `tuning_log` or the `policy` lines that A has, or run `perfdiff "
+                    "tune` on B. The experiment uses A's log and way of selecting if they differ, "
+                    "and otherwise sets `policy.IMPLEMENTATION.force` to the blamed ops."},
+    .check_pair = find_algorithm_changed};
+
+}  // namespace perfdiff::rules

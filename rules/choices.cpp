@@ -1,0 +1,42 @@
+#include "rules/choices.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/op_facts.h"
+
+namespace perfdiff::rules {
+
+const Rejection* rejection_of(const Choice& choice, std::string_view implementation) {
+  const auto found = std::ranges::find(choice.rejected, implementation, &Rejection::implementation);
+  return found == choice.rejected.end() ? nullptr : &*found;
+}
+
+std::vector<Rejection> failed_depthwise_guards(const Op& op, const Choice& choice) {
+  std::vector<Rejection> guards;
+  if (!is_depthwise(op) || choice.implementation.starts_with("depthwise")) return guards;
+  std::ranges::copy_if(choice.rejected, std::back_inserter(guards), [](const Rejection& rejection) {
+    return rejection.implementation.starts_with("depthwise") &&
+           (rejection.cause == "guard" || rejection.cause == "unfit");
+  });
+  return guards;
+}
+
+bool fails_a_shape_guard(const Op& op, const Choice& choice) {
+  return std::ranges::any_of(failed_depthwise_guards(op, choice),
+                             [](const Rejection& guard) { return guard.attribute != "layout"; });
+}
+
+bool missed_log_by(const Choice& choice, std::string_view field) {
+  return choice.tuning && choice.tuning->outcome == "miss" && choice.tuning->field == field;
+}
+
+std::string log_miss_sentence(const Op& op, const Choice& choice, std::string_view field) {
+  if (!missed_log_by(choice, field)) return "";
+  const auto shown = [](const std::string& value) { return value.empty() ? "none" : value; };
+  return fmt::format(" The tuning log's entry for {} is for {} {}, not {}.", op.name, field,
+                     shown(choice.tuning->found), shown(choice.tuning->wanted));
+}
+
+}  // namespace perfdiff::rules

@@ -1,0 +1,145 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/op_facts.h"
+#include "analyzer/stats/averages.h"
+#include "rules/rule.h"
+#include "rules/settings.h"
+#include "rules/wording.h"
+
+namespace perfdiff::rules {
+namespace {
+
+constexpr double least_first_call_ratio = 3;
+constexpr double noticeable_wait_us = 50e3;
+
+// Smaller parts of the first call are left out of the sentence.
+constexpr double least_listed_share = 0.05;
+
+std::string_view activity_of(std::string_view phase) {
+  static const std::map<std::string_view, std::string_view> activities = {
+      {"load", "loading the model"},
+      {"calibrate", "calibrating"},
+      {"search", "timing candidate kernels"},
+      {"optimize", "compiling"},
+      {"lower", "compiling"},
+      {"codegen", "compiling"},
+      {"link", "compiling"},
+      {"pack", "packing weights"}};
+  const auto found = activities.find(phase);
+  return found == activities.end() ? phase : found->second;
+}
+
+bool lies_within(const Span& part, const Span& whole) {
+  return part.start_ns >= whole.start_ns &&
+         part.start_ns + part.duration_ns <= whole.start_ns + whole.duration_ns;
+}
+
+// The set-up that was part of the first call: medians over the launches, in microseconds.
+std::map<std::string_view, double> first_call_activities(
+    const std::vector<const Launch*>& launches) {
+  std::map<std::string_view, std::vector<double>> by_launch;
+  for (size_t i = 0; i < launches.size(); ++i) {
+    for (const Phase& phase : launches[i]->setup) {
+      if (!lies_within(phase.span, launches[i]->first_call->span)) continue;
+      by_launch.try_emplace(activity_of(phase.name), launches.size()).first->second[i] +=
+          phase.span.duration_ns / 1e3;
+    }
+  }
+  std::map<std::string_view, double> us;
+  for (const auto& [activity, times] : by_launch) us[activity] = stats::median(times);
+  return us;
+}
+
+std::string split_sentence(const std::map<std::string_view, double>& activities, double first_us) {
+  if (activities.empty()) {
+    return "No set-up was recorded inside it; a first call also has to bring code and memory in.";
+  }
+  std::multimap<double, std::string_view, std::greater<>> by_time;
+  double running_us = first_us;
+  for (const auto& [activity, us] : activities) {
+    by_time.emplace(us, activity);
+    running_us -= us;
+  }
+  by_time.emplace(running_us, "running the model");
+  std::vector<std::string> parts;
+  for (const auto& [us, activity] : by_time) {
+    if (us < least_listed_share * first_us) break;
+    parts.push_back(fmt::format("{} {}", time_text(us), activity));
+  }
+  return fmt::format("It spends {}.", list_text(parts));
+}
+
+std::string cold_start_fix(const Build& build, const Settings& settings, bool searches) {
+  std::string fix = "Make one call to warm up before you time or serve the model.";
+  if (!settings.empty()) {
+    fix += fmt::format(" To do the set-up while loading instead, {}.", edit_text(settings));
+  }
+  if (searches && build.has_config()) {
+    fix += " To search only once, run `perfdiff tune` and keep its `tuning_log`.";
+  }
+  return fix;
+}
+
+Claim cold_start_claim(const Build& build, std::string_view whose) {
+  const double steady_us = build.summary.us * samples_per_call(build.profile);
+  std::vector<const Launch*> launches;
+  size_t cold = 0;
+  for (const Launch& launch : build.profile.launches) {
+    if (!launch.first_call) continue;
+    launches.push_back(&launch);
+    const double us = launch.first_call->span.duration_ns / 1e3;
+    if (us >= least_first_call_ratio * steady_us && us - steady_us >= noticeable_wait_us) ++cold;
+  }
+  if (steady_us <= 0 || 2 * cold <= launches.size()) return {};
+
+  const double first_us = *build.summary.first_call_us;
+  const std::map<std::string_view, double> activities = first_call_activities(launches);
+  const Settings settings =
+      activities.empty() ? Settings() : not_yet_set(build, {{"compile", "load"}});
+  return {.explanation = fmt::format(
+              "{} first call takes {}, {} as long as the {} of each later one. {} A process pays "
+              "this once, so a clock around one call does not show the model's speed.",
+              whose, time_text(first_us), ratio_text(first_us / steady_us), time_text(steady_us),
+              split_sentence(activities, first_us)),
+          .fix = cold_start_fix(build, settings, activities.contains(activity_of("search"))),
+          .experiment = {.settings = settings},
+          .first_call_us = first_us - steady_us};
+}
+
+Claim find_cold_start(const Evidence& evidence) {
+  Claim claim = cold_start_claim(evidence.b, "B's");
+  if (const std::optional<double> us = evidence.a.summary.first_call_us;
+      us && claim.first_call_us) {
+    claim.explanation += fmt::format(" A's first call takes {}.", time_text(*us));
+  }
+  return claim;
+}
+
+Claim find_cold_start_in_one(const Build& build) { return cold_start_claim(build, "The"); }
+
+}  // namespace
+
+constinit const Rule cold_start{
+    .text =
+        {.name = "cold-start",
+         .summary = "The first call is much slower than the calls after it.",
+         .meaning = "Some runtimes put off work until the model is first called: they compile "
+                    "kernels, time candidates to choose among them, and bring weights into memory. "
+                    "Whoever times one call measures that, and concludes that the model is slow.",
+         .evidence =
+             "In most launches, the first call takes at least 3 times as long as a steady-state "
+             "call, and at least 50 ms more. The finding splits it by the phases recorded inside "
+             "it. The cost is the extra time of that one call, and is no part of the steady-state "
+             "slowdown, so the rule speaks whatever the verdict is, and for one build.",
+         .look_alike =
+             "The rule is silent for a build that is slow on every call, for a first call that is "
+             "only mildly slower, and for one launch that had to fill the kernel cache.",
+         .fix = "Warm up with one call before you time or serve the model. `compile = load`, which "
+                "the experiment sets, moves the set-up out of the first call. A `tuning_log` from "
+                "`perfdiff tune` saves the search."},
+    .check_pair = find_cold_start,
+    .check_one = find_cold_start_in_one};
+
+}  // namespace perfdiff::rules

@@ -1,0 +1,106 @@
+#include <fmt/format.h>
+
+#include "analyzer/op_facts.h"
+#include "rules/blame.h"
+#include "rules/probes.h"
+#include "rules/wording.h"
+
+namespace perfdiff::rules {
+namespace {
+
+// For one build, where layers differ in speed for many reasons, the signs must be stronger.
+constexpr double least_padding_ratio = 4.0 / 3;
+constexpr double least_sibling_ratio = 1.5;
+constexpr double least_unaligned_share = 0.1;
+
+int64_t lanes_of(const Build& build) { return build.profile.environment.vector_lanes.value_or(1); }
+
+// A layer's count of output channels, or else of input channels, if it leaves a vector part empty.
+std::optional<int64_t> unaligned_count(const Build& build, int index) {
+  const std::optional<OneOp> op =
+      is_heavy(build.op(index)) ? one_op_of(build.op(index)) : std::nullopt;
+  if (!op) return std::nullopt;
+  const int64_t groups = op->kind == OneOp::Kind::conv ? op->groups : 1;
+  if (op->filters / groups % lanes_of(build) != 0) return op->filters / groups;
+  if (op->channels <= most_image_channels || op->channels / groups % lanes_of(build) == 0) {
+    return std::nullopt;
+  }
+  return op->channels / groups;
+}
+
+Claim unaligned_claim(const Blame& blame) {
+  if (blame.ops.empty()) return {};
+  const Build& build = blame.build;
+  const int op = blame.costliest();
+  const int64_t lanes = lanes_of(build);
+  const int64_t count = *unaligned_count(build, op);
+  const int64_t above = rounded_up(count, lanes);
+  const auto pad = [&](const OneOp& alone) {
+    return std::vector{with_channels_padded(alone, lanes)};
+  };
+  return blame.claim(
+      fmt::format("The channels of {} do not fill whole vectors, which hold {} values here. {} has "
+                  "{}, so its last vector carries only {}, and costs as much as a full one. {}",
+                  count_text(blame.ops.size(), "layer"), lanes, build.op(op).name,
+                  count_text(count, "channel"), count % lanes, blame.time_sentence()),
+      fmt::format(
+          "In the model, make these channel counts multiples of {}: {} in place of {}.", lanes,
+          count > lanes ? fmt::format("{} or {}", above - lanes, above) : std::to_string(above),
+          count),
+      {.probes = probes_of(build, op, pad)});
+}
+
+Claim find_unaligned_channels(const Evidence& evidence) {
+  return unaligned_claim(blame_slow_ops(evidence, [&](int op, std::optional<int> a_op) {
+    return a_op && is_same_type(evidence, op, *a_op) && unaligned_count(evidence.b, op) &&
+           !unaligned_count(evidence.a, *a_op);
+  }));
+}
+
+Claim find_unaligned_channels_in_one(const Build& build) {
+  struct Pace {
+    double us = 0;
+    double work = 0;
+  };
+  // Layers compare only with those of the same kernel and window.
+  const auto family_of = [&](int op) {
+    return std::pair(build.choice(op).implementation, attribute_of(build.op(op), "kernel_shape"));
+  };
+  std::map<std::pair<std::string, std::string_view>, Pace> aligned;
+  for (int op = 0; op < build.op_count(); ++op) {
+    if (!is_heavy(build.op(op)) || unaligned_count(build, op)) continue;
+    aligned[family_of(op)].us += build.us(op);
+    aligned[family_of(op)].work += build.work(op);
+  }
+  const auto lags = [&](int op) {
+    const std::optional<int64_t> count = unaligned_count(build, op);
+    if (!count || rounded_up(*count, lanes_of(build)) < least_padding_ratio * *count) return false;
+    const Pace& pace = aligned[family_of(op)];
+    return build.us(op) * pace.work > least_sibling_ratio * pace.us * build.work(op);
+  };
+  return unaligned_claim(blame_ops(build, lags, least_unaligned_share));
+}
+
+}  // namespace
+
+constinit const Rule unaligned_channels{
+    .text = {.name = "unaligned-channels",
+             .summary = "Channel counts are not multiples of the vector width.",
+             .meaning =
+                 "Kernels work on a vector of channels at a time, such as 8 or 16. A layer with 17 "
+                 "channels needs as many vectors of 16 as one with 32, and may get a worse "
+                 "schedule too. Pruning and width multipliers often leave such counts.",
+             .evidence =
+                 "A layer's channels fill whole vectors in A and not in B, and it takes over 1.2 "
+                 "times what A needs for the same work. For one build, such layers must leave a "
+                 "quarter of their lanes empty, take 1.5 times as long per multiply-add as aligned "
+                 "layers of the same kind, and take over 10% of the time.",
+             .look_alike = "The rule is silent for the 3 input channels of a first layer, and for "
+                           "a layer that is unaligned in A too.",
+             .fix = "Round the channel counts to multiples of the vector width in the model. The "
+                    "experiment runs the costliest layer alone with its channels rounded up, and "
+                    "compares the time per multiply-add."},
+    .check_pair = find_unaligned_channels,
+    .check_one = find_unaligned_channels_in_one};
+
+}  // namespace perfdiff::rules

@@ -1,0 +1,133 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/op_facts.h"
+#include "rules/blame.h"
+#include "rules/choices.h"
+#include "rules/settings.h"
+#include "rules/wording.h"
+
+namespace perfdiff::rules {
+namespace {
+
+bool reads_unbound(const Op& op) { return std::ranges::any_of(op.inputs, is_unbound); }
+
+// With constant weights, this would be done once, while compiling.
+bool prepares_weights(const Op& op) {
+  const auto is_fixed = [](const Operand& input) {
+    return is_unbound(input) || input.constant == true;
+  };
+  return is_repack(op) || (reads_unbound(op) && std::ranges::all_of(op.inputs, is_fixed));
+}
+
+// A recording may not say what is a parameter, but A's constant in the same place does.
+bool lost_its_constant(const Op& before, const Op& after) {
+  return is_heavy(after) && before.inputs.size() > 1 && after.inputs.size() > 1 &&
+         before.inputs[1].constant == true && after.inputs[1].constant == false;
+}
+
+bool any_op(const Build& build, const std::vector<int>& ops, bool (*holds)(const Op&)) {
+  return std::ranges::any_of(ops, [&](int op) { return holds(build.op(op)); });
+}
+
+// By group, B's layers whose weights are constants in A.
+std::map<int, int> newly_unbound_layers(const Evidence& evidence) {
+  const auto& [a, b, comparison, changes] = evidence;
+  std::map<int, int> layers;
+  for (const KeptOp& kept : changes.kept) {
+    const Group& group = comparison.groups[kept.group];
+    const Op& op = b.op(kept.b_op);
+    const bool is_unbound_now = reads_unbound(op) || any_op(b, group.b_ops, prepares_weights);
+    if (lost_its_constant(a.op(kept.a_op), op) ||
+        (is_unbound_now && !any_op(a, group.a_ops, reads_unbound))) {
+      if (is_heavy(op) || !layers.contains(kept.group)) layers[kept.group] = kept.b_op;
+    }
+  }
+  return layers;
+}
+
+// A layer that has an op to repack for it runs as it always did. Any other does that work itself.
+Blame blame_unbound_layers(const Evidence& evidence, const std::map<int, int>& layers) {
+  const Build& b = evidence.b;
+  std::set<int> on_their_own;
+  for (const auto& [group, op] : layers) {
+    if (!any_op(b, evidence.comparison.groups[group].b_ops, is_repack)) on_their_own.insert(op);
+  }
+  return blame_slow_ops(evidence, [&](int op, std::optional<int> a_op) {
+    return on_their_own.contains(op) && is_same_type(evidence, op, *a_op) && !b.fell_back(op) &&
+           !fails_a_shape_guard(b.op(op), b.choice(op));
+  });
+}
+
+Claim unbound_claim(const Blame& blame, size_t layers) {
+  const Build& build = blame.build;
+  const bool has_values = std::ranges::any_of(build.profile.ops, reads_unbound);
+  const Settings settings = has_values ? not_yet_set(build, {{"weights", "bound"}}) : Settings();
+  std::string fix = blame.fix_text(
+      settings, "Give the runtime the weights as constants, under the names that the model uses.");
+  if (build.setting("weights") == "model") {
+    fix += " Or export the model without listing its weights among its inputs.";
+  }
+  return blame.claim(
+      fmt::format(
+          "The weights of {} arrive as inputs{}. The compiler cannot prepare them ahead, so "
+          "they are packed, converted or folded again on every call.{}",
+          count_text(layers, "layer"), blame.is_comparison ? ", where A has constants" : "",
+          blame.ops.empty() ? "" : " " + blame.time_sentence()),
+      fix, {.settings = settings});
+}
+
+Claim find_unbound_weights(const Evidence& evidence) {
+  const auto& [a, b, comparison, changes] = evidence;
+  const std::map<int, int> layers = newly_unbound_layers(evidence);
+  if (layers.empty()) return {};
+  Blame blame = blame_unbound_layers(evidence, layers);
+  for (int group = 0; group < std::ssize(comparison.groups); ++group) {
+    if (any_op(a, comparison.groups[group].a_ops, prepares_weights)) continue;
+    for (const int op : comparison.groups[group].b_ops) {
+      if (prepares_weights(b.op(op))) blame.add(group, op, 0);
+    }
+  }
+  // A batch norm cannot be folded into weights that are not there yet.
+  for (const LoneOp& unfused : changes.unfused) {
+    if (layers.contains(unfused.group) && b.setting("fusion") != "off") {
+      blame.add(unfused.group, unfused.op, 0);
+    }
+  }
+  Claim claim = unbound_claim(blame, layers.size());
+  for (const auto& [group, op] : layers) claim.us.try_emplace(group, 0);
+  claim.is_certain = true;
+  return claim;
+}
+
+Claim find_unbound_weights_in_one(const Build& build) {
+  const Blame blame = blame_ops(build, [&](int op) { return prepares_weights(build.op(op)); });
+  std::set<std::string_view> layers;
+  for (const int op : blame.ops) layers.insert(main_name(build.op(op)));
+  return layers.empty() ? Claim() : unbound_claim(blame, layers.size());
+}
+
+}  // namespace
+
+constinit const Rule unbound_weights{
+    .text = {.name = "unbound-weights",
+             .summary = "Weights arrive as inputs, so they are prepared again on every call.",
+             .meaning = "Given weights as constants, a compiler rearranges them for its kernels, "
+                        "converts them and folds batch norms into them, once. Weights that are "
+                        "inputs of the model could change between calls, so all of that is done in "
+                        "every call. It happens silently, as when an exporter lists the weights "
+                        "among the inputs, or a weight is bound under the wrong name.",
+             .evidence = "Weights that are constants in A are not in B. The cost is the time of "
+                         "the ops that prepare them or could not be fused, and the slowdown of "
+                         "layers that read them unprepared. The mistake is certain, so once "
+                         "anything has regressed it is reported however little it costs. For one "
+                         "build, preparing weights must take over 2% of the time.",
+             .look_alike = "The rule is silent for a product of two activations, as in attention, "
+                           "and when A's weights arrive in the same way.",
+             .fix = "Set `weights = bound`, which is what the experiment does, or export the model "
+                    "without listing its weights among its inputs."},
+    .check_pair = find_unbound_weights,
+    .check_one = find_unbound_weights_in_one};
+
+}  // namespace perfdiff::rules
