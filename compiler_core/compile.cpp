@@ -44,6 +44,8 @@ Compiled compile(model::Graph graph, const CompileOptions& options) {
   clock.finished("codegen");
 
   auto parts = std::make_unique<PlanParts>(options.threads);
+  parts->keeps_arena = options.keep_arena;
+  parts->flushes_denormals = options.flush_denormals;
   const std::vector<KernelEntry> entries = link_kernels(kernels, parts->linker);
   clock.finished("link");
 

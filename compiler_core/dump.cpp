@@ -39,7 +39,7 @@ void Dump::write_kernels(const std::vector<LoweredOp>& ops, const KernelSet& ker
     }
     for (const Stage& stage : stages) {
       const std::string& key = *next_key++;
-      index += fmt::format("    {} {}\n", stage.packs_constants ? "once:" : "runs:", key);
+      index += fmt::format("    {} {}\n", stage.role == StageRole::pack ? "once:" : "runs:", key);
       if (!written.insert(key).second) continue;
       const auto code = [&](CodeForm form) {
         return generate_code(stage.function, key, target, form);

@@ -1,6 +1,7 @@
 #include "compiler_core/lower.h"
 
-#include <fmt/format.h>
+#include <algorithm>
+#include <span>
 
 #include "compiler_core/kernels/writer.h"
 
@@ -71,27 +72,59 @@ OpRecord describe_op(const OpSite& site, const Selection& selection) {
   return record;
 }
 
+// Timed apart from its layer, so that a report can say what run-time weights cost.
+OpRecord describe_repacking(const OpRecord& layer) {
+  OpRecord record{.name = layer.name + ".repack",
+                  .implementation = "copy",
+                  .schedule_source = "heuristic",
+                  .repacks_weights = true};
+  if (!layer.sources.empty()) record.sources = {layer.sources.front()};
+  if (const auto weights = std::ranges::find_if(
+          layer.inputs,
+          [](const OperandRecord& input) { return input.is_weights && !input.constant; });
+      weights != layer.inputs.end()) {
+    record.output = *weights;
+    record.inputs = {*weights};
+    record.inputs.front().layout = "row-major";
+  }
+  return record;
+}
+
 }  // namespace
 
 OperandRecord describe_operand(const Program& program, model::ValueId value) {
   const View& view = program.views[value];
-  return {program.values[value].name, view.dtype, view.shape, std::string(layout_name(view)),
-          program.is_constant(view)};
-}
-
-LoweredOp lower_op(Program& program, const FusedOp& op, const Selection& selection,
-                   const Target& target) {
-  KernelWriter writer(program, op, target, selection.schedule);
-  if (writer.site().output().size() > 0) selection.implementation->write(writer);
-  return {describe_op(writer.site(), selection), std::move(writer).take_stages()};
+  return {program.values[value].name,
+          view.dtype,
+          view.shape,
+          std::string(layout_name(view)),
+          program.is_constant(view),
+          program.is_constant(view) || program.storages[view.storage].kind == StorageKind::fed};
 }
 
 std::vector<LoweredOp> lower(Program& program, const std::vector<Selection>& selections,
                              const Target& target) {
   std::vector<LoweredOp> lowered;
-  lowered.reserve(program.ops.size());
   for (size_t i = 0; i < program.ops.size(); ++i) {
-    lowered.push_back(lower_op(program, program.ops[i], selections[i], target));
+    const size_t first_room = program.storages.size();
+    KernelWriter writer(program, program.ops[i], target, selections[i].schedule);
+    if (writer.site().output().size() > 0) selections[i].implementation->write(writer);
+
+    LoweredOp op{describe_op(writer.site(), selections[i])};
+    LoweredOp repacking{describe_repacking(op.record)};
+    for (const Storage& room : std::span(program.storages).subspan(first_room)) {
+      if (room.kind == StorageKind::temporary) op.record.workspace_bytes += room.bytes;
+      if (room.kind == StorageKind::repacked)
+        repacking.record.bytes += static_cast<double>(2 * room.bytes);
+    }
+    for (const model::ValueId input : inputs_of(program.ops[i])) {
+      op.input_storages.push_back(program.views[input].storage);
+    }
+    for (Stage& stage : std::move(writer).take_stages()) {
+      (stage.role == StageRole::repack ? repacking : op).stages.push_back(std::move(stage));
+    }
+    if (!repacking.stages.empty()) lowered.push_back(std::move(repacking));
+    lowered.push_back(std::move(op));
   }
   return lowered;
 }

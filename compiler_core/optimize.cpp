@@ -20,12 +20,12 @@ Program optimize(model::Graph graph, const CompileOptions& options) {
   lower_batch_norms(graph);
   dump.write("2-folded.txt", [&] { return graph_text(graph); });
 
-  std::vector<FusedOp> ops =
-      fuse_epilogues(graph, options.fusion ? FusionScope::whole_graph : FusionScope::within_source);
+  std::vector<FusedOp> ops = fuse_epilogues(
+      graph, {.across_sources = options.fusion, .conversions = options.fuse_conversions});
   dump.write("3-fused.txt", [&] { return fused_text(graph.values, ops); });
 
   // After fusion, so that values inside an epilogue get no memory.
-  Program program = assign_layouts(std::move(graph), std::move(ops));
+  Program program = assign_layouts(std::move(graph), std::move(ops), options.keep_channels_last);
   dump.write("4-layouts.txt", [&] { return program_text(program); });
   return program;
 }

@@ -5,6 +5,8 @@
 
 #include <stdexcept>
 
+#include "compiler_core/codegen/llvm_dot.h"
+
 namespace perfdiff::compiler {
 namespace {
 
@@ -26,8 +28,10 @@ Choice by_type(loop::Type type, Choice for_float, Choice for_signed, Choice for_
 
 class Emitter {
  public:
-  Emitter(const loop::Function& source, llvm::Function& function)
-      : function_(function), ir_(llvm::BasicBlock::Create(function.getContext(), "", &function)) {
+  Emitter(const loop::Function& source, const Target& target, llvm::Function& function)
+      : target_(target),
+        function_(function),
+        ir_(llvm::BasicBlock::Create(function.getContext(), "", &function)) {
     for (const loop::Declaration& buffer : source.buffers) {
       Value* slot = ir_.CreateConstGEP1_64(ir_.getPtrTy(), function.getArg(0), buffers_.size());
       buffers_.push_back(ir_.CreateLoad(ir_.getPtrTy(), slot, buffer.name));
@@ -147,6 +151,10 @@ class Emitter {
       case ExprKind::equal: return compare(CmpInst::FCMP_OEQ, CmpInst::ICMP_EQ, CmpInst::ICMP_EQ);
       case ExprKind::select: return ir_.CreateSelect(in[0], in[1], in[2]);
       case ExprKind::multiply_add: return call(intrinsic::fmuladd);
+      case ExprKind::dot_halves:
+      case ExprKind::dot_bytes:
+      case ExprKind::dot_narrow_bytes:
+        return emit_dot(ir_, target_, source->kind, in[0], in[1], in[2]);
       case ExprKind::abs: return call(intrinsic::fabs);
       case ExprKind::sqrt: return call(intrinsic::sqrt);
       case ExprKind::floor: return call(intrinsic::floor);
@@ -249,6 +257,7 @@ class Emitter {
     }
   }
 
+  const Target& target_;
   llvm::Function& function_;
   llvm::IRBuilder<> ir_;
   std::vector<Value*> buffers_;
@@ -258,7 +267,7 @@ class Emitter {
 }  // namespace
 
 llvm::Function& emit_llvm(const loop::Function& function, const std::string& symbol,
-                          llvm::Module& module) {
+                          const Target& target, llvm::Module& module) {
   llvm::LLVMContext& context = module.getContext();
   llvm::Type* task = llvm::Type::getInt64Ty(context);
   auto* signature = llvm::FunctionType::get(
@@ -266,7 +275,7 @@ llvm::Function& emit_llvm(const loop::Function& function, const std::string& sym
   llvm::Function* result =
       llvm::Function::Create(signature, llvm::Function::ExternalLinkage, symbol, module);
   result->setDoesNotThrow();
-  Emitter(function, *result).emit_body(function.body);
+  Emitter(function, target, *result).emit_body(function.body);
   return *result;
 }
 

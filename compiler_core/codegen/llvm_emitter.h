@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "compiler_core/codegen/target.h"
 #include "compiler_core/loop/function.h"
 
 namespace llvm {
@@ -13,6 +14,6 @@ namespace perfdiff::compiler {
 
 // Adds `void symbol(void** buffers, int64_t first_task, int64_t end_task)` to the module.
 llvm::Function& emit_llvm(const loop::Function& function, const std::string& symbol,
-                          llvm::Module& module);
+                          const Target& target, llvm::Module& module);
 
 }  // namespace perfdiff::compiler

@@ -63,7 +63,7 @@ std::string generate_code(const loop::Function& function, const std::string& sym
   module.setTargetTriple(target.triple);
   module.setDataLayout(machine->createDataLayout());
   // Left alone, LLVM halves 512-bit vectors on the Intel cores that it tunes for 256.
-  emit_llvm(function, symbol, module)
+  emit_llvm(function, symbol, target, module)
       .addFnAttr("prefer-vector-width", std::to_string(target.lanes * 32));
   verify(module);
   clean_up(module, *machine);

@@ -11,9 +11,7 @@ namespace perfdiff::compiler {
 
 Target describe_target(std::string triple, std::string cpu, std::string features) {
   Target target{std::move(triple), std::move(cpu), std::move(features)};
-  const auto has = [&](const std::string& feature) {
-    return (target.features + ",").find("+" + feature + ",") != std::string::npos;
-  };
+  target.has_byte_dot = target.has("avxvnni") || target.has("avx512vnni");
   const auto use = [&](const char* instruction_set, int64_t lanes, int64_t registers) {
     target.instruction_set = instruction_set;
     target.lanes = lanes;
@@ -21,10 +19,10 @@ Target describe_target(std::string triple, std::string cpu, std::string features
   };
   if (target.triple.starts_with("aarch64")) {
     use("NEON", 4, 32);
-  } else if (has("avx512f")) {
+  } else if (target.has("avx512f")) {
     use("AVX-512", 16, 32);
-  } else if (has("avx")) {
-    use(has("avx2") ? "AVX2" : "AVX", 8, 16);
+  } else if (target.has("avx")) {
+    use(target.has("avx2") ? "AVX2" : "AVX", 8, 16);
   } else {
     use(target.triple.starts_with("x86") ? "SSE" : "generic", 4, 16);
   }

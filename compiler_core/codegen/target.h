@@ -14,6 +14,11 @@ struct Target {
   int64_t lanes = 4;            // floats in a vector
   int64_t vector_registers = 16;
   int64_t l2_bytes = 512 << 10;
+  bool has_byte_dot = false;  // an exact dot product of bytes in one instruction: VNNI
+
+  bool has(const std::string& feature) const {
+    return (features + ",").find("+" + feature + ",") != std::string::npos;
+  }
 };
 
 // Works out the vector unit from the triple and the features.

@@ -2,12 +2,18 @@
 
 #include <optional>
 
-#include "compiler_core/kernels/implementation.h"
+#include "compiler_core/kernels/arithmetic.h"
 
 // What the implementations of convolution share.
 namespace perfdiff::compiler {
 
-inline bool is_convolution(const OpSite& site) { return site.node().op == model::Op::conv; }
+enum class Groups { one, several };
+
+template <Numbers Kind, Groups Count>
+bool is_convolution(const OpSite& site) {
+  return site.node().op == model::Op::conv && computes_in<Kind>(site) &&
+         (site.node().integer("group") > 1) == (Count == Groups::several);
+}
 
 // The bias, if there is one, spread over the output.
 inline std::optional<View> bias_of(const OpSite& site) {

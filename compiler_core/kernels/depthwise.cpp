@@ -4,6 +4,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+#include <limits>
 #include <map>
 
 #include "compiler_core/kernels/convolution.h"
@@ -13,10 +16,36 @@
 namespace perfdiff::compiler {
 namespace {
 
-// The code grows with the taps along a row, and with the number of tiles that touch padding.
-constexpr int64_t most_taps_per_row = 31;
+// The code grows with the number of tiles that touch padding.
 constexpr int64_t widest_padding = 64;
 constexpr int64_t most_pixels = 8;
+
+template <int64_t WindowAxis::* Field>
+int64_t largest(const OpSite& site) {
+  return std::ranges::max(window_of(site), {}, Field).*Field;
+}
+
+int64_t has_same_padding(const OpSite& site) {
+  return std::ranges::all_of(window_of(site), [](const WindowAxis& axis) {
+    return axis.pad_before == (axis.reach() - 1) / 2 && axis.pad_after == axis.pad_before;
+  });
+}
+
+// Only the first is needed: the code grows with the kernel's width. The others are there to give
+// this kernel the narrower guards that other runtimes' depthwise kernels have.
+constexpr int64_t no_limit = std::numeric_limits<int32_t>::max();
+constexpr auto depthwise_limits = std::to_array<Limit>({
+    {"max_kernel", "kernel_shape", Limit::Kind::at_most, 31, "the kernel size",
+     largest<&WindowAxis::taps>},
+    {"max_stride", "strides", Limit::Kind::at_most, no_limit, "the stride",
+     largest<&WindowAxis::stride>},
+    {"max_dilation", "dilations", Limit::Kind::at_most, no_limit, "the dilation",
+     largest<&WindowAxis::dilation>},
+    {"channel_multiple", "channels", Limit::Kind::multiple_of, 1, "the number of channels",
+     [](const OpSite& site) { return site.input(0).shape[1]; }},
+    {"same_padding_only", "pads", Limit::Kind::required, 0, "padding of (k-1)/2 on every side",
+     has_same_padding},
+});
 
 std::optional<std::string> depthwise_objection(const OpSite& site) {
   const int64_t groups = site.node().integer("group");
@@ -26,9 +55,6 @@ std::optional<std::string> depthwise_objection(const OpSite& site) {
                        groups == 1 ? "" : "s");
   }
   const WindowAxis row = window_of(site).back();
-  if (row.taps > most_taps_per_row) {
-    return fmt::format("the kernel is {} wide, over its limit of {}", row.taps, most_taps_per_row);
-  }
   if (const int64_t pad = std::max(row.pad_before, row.pad_after); pad > widest_padding) {
     return fmt::format("the padding is {} wide, over its limit of {}", pad, widest_padding);
   }
@@ -42,6 +68,21 @@ Schedule depthwise_heuristic(const OpSite& site) {
   return {.vectors = 1, .rows = divide_up(row.output_size, divide_up(row.output_size, pixels))};
 }
 
+std::vector<Schedule> depthwise_space(const OpSite& site) {
+  std::vector<Schedule> space = {depthwise_heuristic(site)};
+  for (const Schedule schedule :
+       {Schedule{2, 4}, Schedule{1, 4}, Schedule{1, 10}, Schedule{2, 2}}) {
+    if (schedule.rows <= site.output().shape.back() && schedule != space.front())
+      space.push_back(schedule);
+  }
+  return space;
+}
+
+// An integer less its zero point, in a lane of its own. A float as it is.
+Expr centred(const Expr& value, const OpSite& site, const std::string& zero_point) {
+  return is_integer(site) ? cast(DType::i32, value) - site.node().integer(zero_point) : value;
+}
+
 class DepthwiseWriter {
  public:
   DepthwiseWriter(const KernelWriter& writer, StageBuilder& builder, View packed)
@@ -49,7 +90,9 @@ class DepthwiseWriter {
         builder_(builder),
         window_(window_of(writer.site())),
         row_(window_.back()),
-        packed_(std::move(packed)) {}
+        packed_(std::move(packed)) {
+    if (is_integer(writer.site())) arithmetic_.dot = loop::ExprKind::dot_halves;
+  }
 
   void write_row(const Point& start) {
     const int64_t pixels = writer_.schedule().rows;
@@ -83,8 +126,9 @@ class DepthwiseWriter {
   // `like_pixel` starts a tile that meets the padding just as this one does.
   void write_tile(const Point& point, int64_t like_pixel, int64_t count) {
     const std::optional<View> bias = bias_of(writer_.site());
-    const Expr start = builder_.let(
-        "bias", bias ? builder_.read("bias", *bias, point) : loop::broadcast(0.0F, point.lanes));
+    const Expr start =
+        builder_.let("bias", bias ? builder_.read("bias", *bias, point)
+                                  : broadcast(loop::literal(packed_.dtype, 0), point.lanes));
     std::vector<Expr> sums;
     for (int64_t pixel = 0; pixel < count; ++pixel) sums.push_back(builder_.variable("sum", start));
 
@@ -93,7 +137,8 @@ class DepthwiseWriter {
                    accumulate_row(source, tap_row, like_pixel, sums);
                  });
     for (int64_t pixel = 0; pixel < count; ++pixel) {
-      writer_.finish(builder_, point.with(row_.axis, point.index(row_.axis) + pixel), sums[pixel]);
+      writer_.finish(builder_, point.with(row_.axis, point.index(row_.axis) + pixel),
+                     cast(DType::f32, sums[pixel]));
     }
   }
 
@@ -116,9 +161,10 @@ class DepthwiseWriter {
         source.with(row_.axis, source.index(row_.axis) * row_.stride - row_.pad_before);
     for (const auto& [column, users] : uses) {
       const Expr value = builder_.let(
-          "value", builder_.read("input", input, first, column * input.strides[row_.axis]));
+          "value", centred(builder_.read("input", input, first, column * input.strides[row_.axis]),
+                           writer_.site(), "data_zero_point"));
       for (const auto& [pixel, tap] : users) {
-        builder_.assign(sums[pixel], multiply_add(value, weights[tap], sums[pixel]));
+        builder_.assign(sums[pixel], arithmetic_.accumulate(sums[pixel], value, weights[tap]));
       }
     }
   }
@@ -128,6 +174,7 @@ class DepthwiseWriter {
   std::vector<WindowAxis> window_;
   WindowAxis row_;
   View packed_;
+  Arithmetic arithmetic_;
 };
 
 void write_depthwise(KernelWriter& writer) {
@@ -136,8 +183,13 @@ void write_depthwise(KernelWriter& writer) {
   const View& output = site.output();
   Axes channels_innermost = axes_between(1, weights.rank());
   channels_innermost.push_back(0);
-  const View packed = writer.room_for(weights, weights.shape, channels_innermost);
-  writer.add_copy("pack", weights, packed);
+  const View packed = writer.room_for(weights, is_integer(site) ? DType::i32 : DType::f32,
+                                      weights.shape, channels_innermost);
+  writer.add_map({"pack", packed, {weights}}, [&](StageBuilder& builder, const Point& point) {
+    const Expr weight = centred(builder.read("input", weights, point), site, "weights_zero_point");
+    // With its upper half zero, a dot product of halves is the one product that is wanted.
+    return is_integer(site) ? weight & 0xffff : weight;
+  });
 
   Axes row_axes = axes_between(1, output.rank() - 1);
   row_axes.front() = 0;
@@ -149,13 +201,22 @@ void write_depthwise(KernelWriter& writer) {
   });
 }
 
+constexpr Implementation depthwise_named(std::string_view name, bool (*handles)(const OpSite&)) {
+  return {name,
+          20,
+          handles,
+          depthwise_objection,
+          depthwise_limits,
+          depthwise_heuristic,
+          depthwise_space,
+          write_depthwise};
+}
+
 }  // namespace
 
-const Implementation depthwise_convolution = {.name = "depthwise",
-                                              .priority = 20,
-                                              .handles = is_convolution,
-                                              .objection = depthwise_objection,
-                                              .heuristic = depthwise_heuristic,
-                                              .write = write_depthwise};
+constinit const Implementation depthwise_convolution =
+    depthwise_named("depthwise", is_convolution<Numbers::floats, Groups::several>);
+constinit const Implementation depthwise_convolution_int8 =
+    depthwise_named("depthwise_int8", is_convolution<Numbers::integers, Groups::several>);
 
 }  // namespace perfdiff::compiler

@@ -1,3 +1,4 @@
+#include "compiler_core/kernels/panels.h"
 #include "compiler_core/kernels/product.h"
 
 namespace perfdiff::compiler {
@@ -8,12 +9,12 @@ View with_leading_axes_of(const View& operand, Shape output_shape) {
   return broadcast_to(operand, output_shape);
 }
 
-Product product_of(const OpSite& site) {
+Product product_of(const OpSite& site, const View& left_operand, const View& right_operand) {
   const Shape shape = site.output().shape;
   const int row_axis = site.output().rank() - 2;
   const int column_axis = row_axis + 1;
-  Product product{.left = with_leading_axes_of(site.input(0), shape),
-                  .right = with_leading_axes_of(site.input(1), shape)};
+  Product product{.left = with_leading_axes_of(left_operand, shape),
+                  .right = with_leading_axes_of(right_operand, shape)};
   const Shape& left = product.left.strides;
   const Shape& right = product.right.strides;
 
@@ -37,18 +38,41 @@ Product product_of(const OpSite& site) {
   return product;
 }
 
-Schedule gemm_heuristic(const OpSite& site) {
-  const Product product = product_of(site);
+void write_gemm(KernelWriter& writer) {
+  const OpSite& site = writer.site();
+  const Arithmetic arithmetic = arithmetic_of(site);
+  Axes depth_innermost = axes_between(0, site.input(1).rank());
+  std::swap(depth_innermost.back(), *(depth_innermost.end() - 2));
+  const View left =
+      left_operand(writer, arithmetic, site.input(0), axes_between(0, site.input(0).rank()));
+  const View right = right_operand(writer, arithmetic, site.input(1), depth_innermost);
+  Product product = product_of(site, left, right);
+  product.arithmetic = arithmetic;
+  add_product(writer, "gemm", product, pack_panels(writer, product));
+}
+
+ProductSize gemm_size(const OpSite& site) {
+  const Product product = product_of(site, site.input(0), site.input(1));
   const int64_t depth = product.depth.size();
-  return product_heuristic({product.rows.size(), depth, product.columns, depth}, site.target);
+  return {product.rows.size(), depth, product.columns, depth, is_integer(site)};
+}
+
+template <Numbers Kind>
+constexpr Implementation gemm_named(std::string_view name) {
+  return {.name = name,
+          .handles =
+              [](const OpSite& site) {
+                return site.node().op == model::Op::matmul && computes_in<Kind>(site);
+              },
+          .heuristic =
+              [](const OpSite& site) { return product_heuristic(gemm_size(site), site.target); },
+          .space = [](const OpSite& site) { return product_space(gemm_size(site), site.target); },
+          .write = write_gemm};
 }
 
 }  // namespace
 
-const Implementation gemm = {
-    .name = "gemm",
-    .handles = is_one_of<model::Op::matmul>,
-    .heuristic = gemm_heuristic,
-    .write = [](KernelWriter& writer) { add_product(writer, "gemm", product_of(writer.site())); }};
+constinit const Implementation gemm = gemm_named<Numbers::floats>("gemm");
+constinit const Implementation gemm_int8 = gemm_named<Numbers::integers>("gemm_int8");
 
 }  // namespace perfdiff::compiler

@@ -78,8 +78,14 @@ Schedule fixed_width(const OpSite& /*site*/) {
 }
 
 extern const Implementation direct_convolution;
+extern const Implementation direct_convolution_int8;
+extern const Implementation grouped_convolution;
+extern const Implementation grouped_convolution_int8;
+extern const Implementation winograd_convolution;
 extern const Implementation depthwise_convolution;
+extern const Implementation depthwise_convolution_int8;
 extern const Implementation gemm;
+extern const Implementation gemm_int8;
 extern const Implementation pooling;
 extern const Implementation reduction;
 extern const Implementation softmax;

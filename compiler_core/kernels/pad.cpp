@@ -48,11 +48,14 @@ void write_pad(KernelWriter& writer) {
 
 }  // namespace
 
-void add_zero_padding(KernelWriter& writer, const View& input, const View& output,
-                      const Shape& before) {
+void add_padding(KernelWriter& writer, const View& input, const View& output, const Shape& before,
+                 int64_t shift, int64_t filler) {
   const Map map = padding_map(input, output);
+  const Expr unshifted_filler = loop::integer_literal(input.dtype, filler - shift);
   writer.add_map(map, [&](StageBuilder& builder, const Point& point) {
-    return read_padded(builder, map, point, before, "constant", 0.0F);
+    const Expr value =
+        cast(output.dtype, read_padded(builder, map, point, before, "constant", unshifted_filler));
+    return shift == 0 ? value : value + shift;
   });
 }
 

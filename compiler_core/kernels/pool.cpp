@@ -24,10 +24,14 @@ void write_pool(KernelWriter& writer) {
   const std::vector<WindowAxis> window = window_of(site);
   const bool is_max = site.node().op == Op::max_pool;
   const Fold& fold = is_max ? max_fold : sum_fold;
+  const DType dtype = site.program.values[site.node().output].dtype;
+  const Expr identity = dtype == DType::f32
+                            ? fold.identity
+                            : loop::integer_literal(dtype, dtype == DType::i8 ? -128 : 0);
 
   const Map map{"pool", site.output(), {input}, axes_between(2, input.rank()), tap_count(window)};
   writer.add_final_map(map, [&](StageBuilder& builder, const Point& point) {
-    Expr total = builder.variable("total", loop::broadcast(fold.identity, point.lanes));
+    Expr total = builder.variable("total", loop::broadcast(identity, point.lanes));
     for_each_tap(builder, window, point, [&](const Point& source, const Expr& /*tap*/) {
       builder.assign(total, binary(fold.combine, total, builder.read("input", input, source)));
     });

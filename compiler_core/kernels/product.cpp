@@ -1,17 +1,15 @@
 #include "compiler_core/kernels/product.h"
 
+#include "compiler_core/kernels/panels.h"
+
 namespace perfdiff::compiler {
 namespace {
-
-// A loop this short is written out in full.
-constexpr int64_t longest_unrolled_run = 9;
 
 // Rows are dealt out evenly: the first `tall_tiles` have `rows`, and the rest one fewer. A thin
 // last tile would take nearly as long as a full one.
 struct Tiling {
   int64_t lanes;
   int64_t width;
-  int64_t panels;
   int64_t tiles;
   int64_t rows;
   int64_t tall_tiles;
@@ -22,65 +20,13 @@ struct Tiling {
 Tiling tiling_of(const KernelWriter& writer, const Product& product) {
   const int64_t all_rows = product.rows.size();
   Tiling tiling{.lanes = writer.lanes(), .width = writer.width()};
-  tiling.panels = divide_up(product.columns, tiling.width);
+
   tiling.tiles = divide_up(all_rows, writer.schedule().rows);
   tiling.rows = divide_up(all_rows, tiling.tiles);
   tiling.tall_tiles = all_rows - tiling.tiles * (tiling.rows - 1);
   tiling.blocks = divide_up(tiling.tiles, writer.schedule().block);
   tiling.block = divide_up(tiling.tiles, tiling.blocks);
   return tiling;
-}
-
-// Calls `body` with the number of columns in `panel`: all panels but the last are full.
-void for_panel_columns(StageBuilder& builder, const Product& product, const Tiling& tiling,
-                       const Expr& panel, const std::function<void(int64_t)>& body) {
-  builder.split_at(panel, product.columns / tiling.width, tiling.panels,
-                   [&](bool full) { body(full ? tiling.width : product.columns % tiling.width); });
-}
-
-// Nested loops over the depth. `body` gets the offset under `strides` and the row-major count.
-void for_each_step(StageBuilder& builder, const View& depth, int64_t unroll,
-                   const std::function<void(const Expr& offset, const Expr& step)>& body) {
-  const std::vector<Axes> runs = merge_axes(depth.shape, axes_between(0, depth.rank()), {depth});
-  const std::function<void(size_t, const Expr&, const Expr&)> nest =
-      [&](size_t level, const Expr& offset, const Expr& step) {
-        if (level == runs.size()) return body(offset, step);
-        const int64_t extent = model::element_count(pick(depth.shape, runs[level]));
-        int64_t factor = level + 1 == runs.size() ? unroll : 1;
-        if (factor > 1 && extent > 0 && extent <= longest_unrolled_run) factor = extent;
-        builder.unrolled_loop("k", extent, factor, [&](const Expr& k) {
-          nest(level + 1, builder.let("offset", offset + k * depth.strides[runs[level].back()]),
-               builder.let("step", step * extent + k));
-        });
-      };
-  nest(0, 0, 0);
-}
-
-// [batch, panel, depth, width], with zeros past the last column.
-View pack_right(KernelWriter& writer, const Product& product, const Tiling& tiling) {
-  const int64_t depth = product.depth.size();
-  View packed = writer.room_for(
-      product.right, {product.batches.size() * tiling.panels, depth, tiling.width}, {0, 1, 2});
-  writer.add_stage("pack", packed, 2 * packed.size(), [&](StageBuilder& builder) {
-    const loop::Buffer source = builder.bind("input", product.right);
-    const loop::Buffer destination = builder.bind("packed", packed);
-    builder.parallel_loop(packed.shape[0], [&](const Expr& task) {
-      const Expr panel = builder.let("panel", task % tiling.panels);
-      const Expr start =
-          builder.let("start", flat_offset(task / tiling.panels, product.batches.extents,
-                                           product.batches.right_strides) +
-                                   panel * (tiling.width * product.column_stride));
-      for_panel_columns(builder, product, tiling, panel, [&](int64_t columns) {
-        const View steps{.shape = product.depth.extents, .strides = product.depth.right_strides};
-        for_each_step(builder, steps, 1, [&](const Expr& offset, const Expr& step) {
-          const Expr values = load(source, start + offset, columns, product.column_stride);
-          builder.store(destination, (task * depth + step) * tiling.width,
-                        resize_lanes(values, tiling.width, 0.0F));
-        });
-      });
-    });
-  });
-  return packed;
 }
 
 struct Tile {
@@ -106,25 +52,35 @@ class TileWriter {
 
   void write(const Tile& tile) {
     std::vector<Expr> sums;  // row-major
-    for_each_register(tile, [&](const Point& point) {
-      const Expr bias = product_.bias ? builder_.read("bias", *product_.bias, point) : 0.0F;
-      const Expr start =
-          product_.bias ? resize_lanes(bias, tiling_.lanes, 0.0F) : broadcast(bias, tiling_.lanes);
-      sums.push_back(builder_.variable("sum", start));
+    for_each_register(tile, [&](const Point& point, int64_t column) {
+      sums.push_back(builder_.variable("sum", first_sum(tile, point, column)));
     });
     accumulate(tile, sums);
     auto sum = sums.begin();
-    for_each_register(tile, [&](const Point& point) {
-      writer_.finish(builder_, point, resize_lanes(*sum++, point.lanes, 0.0F));
+    for_each_register(tile, [&](const Point& point, int64_t /*column*/) {
+      const Expr result = resize_lanes(cast(DType::f32, *sum++), point.lanes, 0.0F);
+      if (product_.workspace) return builder_.write("output", *product_.workspace, point, result);
+      writer_.finish(builder_, point, result);
     });
   }
 
  private:
-  void for_each_register(const Tile& tile, const PointBody& body) const {
+  Expr first_sum(const Tile& tile, const Point& point, int64_t column) {
+    if (product_.arithmetic.left_zero != 0) {
+      return load(packed_, tile.panel_start + product_.depth.size() * tiling_.width + column,
+                  tiling_.lanes);
+    }
+    if (!product_.bias) return broadcast(loop::literal(packed_.dtype, 0), tiling_.lanes);
+    return resize_lanes(builder_.read("bias", *product_.bias, point), tiling_.lanes, 0.0F);
+  }
+
+  void for_each_register(const Tile& tile,
+                         const std::function<void(const Point&, int64_t column)>& body) const {
     for (int64_t row = 0; row < tile.rows; ++row) {
       for (int64_t column = 0; column < tile.columns; column += tiling_.lanes) {
         body(product_.output_point(tile.batch, tile.first_row + row, tile.first_column + column,
-                                   std::min(tiling_.lanes, tile.columns - column)));
+                                   std::min(tiling_.lanes, tile.columns - column)),
+             column);
       }
     }
   }
@@ -167,7 +123,7 @@ class TileWriter {
       for (const Expr& start : starts) {
         const Expr value = builder_.let("left", load(left_, start + offset, tiling_.lanes, 0));
         for (const Expr& weight : weights) {
-          builder_.assign(*sum, multiply_add(value, weight, *sum));
+          builder_.assign(*sum, product_.arithmetic.accumulate(*sum, value, weight));
           ++sum;
         }
       }
@@ -191,25 +147,26 @@ void Dimensions::add(int64_t extent, int64_t left_stride, int64_t right_stride) 
 }
 
 // A task is one block of rows against one panel, and neighbouring tasks share the block.
-void add_product(KernelWriter& writer, const std::string& name, const Product& product) {
+void add_product(KernelWriter& writer, const std::string& name, const Product& product,
+                 const View& packed) {
   const Tiling tiling = tiling_of(writer, product);
-  const View packed = pack_right(writer, product, tiling);
-  const View& output = writer.site().output();
-  const int64_t tasks_per_batch = tiling.blocks * tiling.panels;
+  const View output = product.workspace.value_or(writer.site().output());
+  const int64_t panels = divide_up(product.columns, tiling.width);
+  const int64_t tasks_per_batch = tiling.blocks * panels;
 
   writer.add_stage(name, output, output.size() * product.depth.size(), [&](StageBuilder& builder) {
     TileWriter tiles(writer, builder, product, tiling, packed);
     builder.parallel_loop(product.batches.size() * tasks_per_batch, [&](const Expr& task) {
-      const Shape task_grid = {product.batches.size(), tiling.blocks, tiling.panels};
+      const Shape task_grid = {product.batches.size(), tiling.blocks, panels};
       const Expr batch = builder.let("batch", flat_offset(task, task_grid, {1, 0, 0}));
       const Expr first = builder.let("first", flat_offset(task, task_grid, {0, tiling.block, 0}));
       const Expr panel = builder.let("panel", flat_offset(task, task_grid, {0, 0, 1}));
       const Expr column = builder.let("column", panel * tiling.width);
       const Expr panel_start =
-          builder.let("panel_start", (batch * tiling.panels + panel) * packed.strides[0]);
+          builder.let("panel_start", (batch * panels + panel) * packed.strides[0]);
       const Expr count =
           tiling.tiles % tiling.block == 0 ? tiling.block : min(tiling.tiles - first, tiling.block);
-      for_panel_columns(builder, product, tiling, panel, [&](int64_t columns) {
+      for_panel_columns(builder, product.columns, tiling.width, panel, [&](int64_t columns) {
         builder.loop("place", 0, count, [&](const Expr& place) {
           const Expr tile = builder.let("tile", first + place);
           builder.split_at(tile, tiling.tall_tiles, tiling.tiles, [&](bool tall) {

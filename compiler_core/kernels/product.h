@@ -5,9 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "compiler_core/kernels/arithmetic.h"
 #include "compiler_core/kernels/writer.h"
 
-// The register-tiled matrix product behind both gemm and direct convolution.
+// The register-tiled matrix product behind gemm and most convolutions.
 namespace perfdiff::compiler {
 
 // Loops, the first slowest, with the step that each takes in the two operands.
@@ -26,6 +27,7 @@ struct Dimensions {
 struct Product {
   View left;
   View right;
+  Arithmetic arithmetic;
   std::optional<View> bias;  // with the output's shape
   Dimensions batches;
   Dimensions rows;
@@ -34,17 +36,22 @@ struct Product {
   int64_t column_stride = 0;  // in the right operand
   std::function<Point(const Expr& batch, const Expr& row, const Expr& column, int64_t lanes)>
       output_point;
+  std::optional<View> workspace;  // takes the results as they are, in place of the epilogue
 };
 
-void add_product(KernelWriter& writer, const std::string& name, const Product& product);
+// `packed` is the right operand in panels: see panels.h.
+void add_product(KernelWriter& writer, const std::string& name, const Product& product,
+                 const View& packed);
 
 struct ProductSize {
   int64_t rows = 0;
   int64_t depth = 0;
   int64_t columns = 0;
   int64_t fresh_inputs_per_row = 0;  // less than the depth where windows overlap
+  bool is_integer = false;
 };
 
 Schedule product_heuristic(const ProductSize& size, const Target& target);
+std::vector<Schedule> product_space(const ProductSize& size, const Target& target);
 
 }  // namespace perfdiff::compiler

@@ -34,10 +34,20 @@ Expr power(const Expr& base, const Expr& exponent) {
   return binary(ExprKind::pow, base, exponent);
 }
 
+Expr quantized(const Expr& x, const Expr& scale, const Expr& zero_point, DType dtype) {
+  const float lowest = dtype == DType::u8 ? 0 : -128;
+  const Expr level = unary(ExprKind::round, x / scale) + cast(DType::f32, zero_point);
+  return cast(dtype, cast(DType::i32, clamp(level, lowest, lowest + 255)));
+}
+
 // An integer is already whole.
 Expr rounded(ExprKind kind, const Expr& x) { return x->type.is_float() ? unary(kind, x) : x; }
 
 }  // namespace
+
+Expr dequantized(const Expr& stored, const Expr& scale, const Expr& zero_point) {
+  return cast(DType::f32, cast(DType::i32, stored) - cast(DType::i32, zero_point)) * scale;
+}
 
 Expr scalar_op(loop::Builder& builder, const model::Node& node, const std::vector<Expr>& operands,
                DType result_type) {
@@ -83,6 +93,8 @@ Expr scalar_op(loop::Builder& builder, const model::Node& node, const std::vecto
     case Op::logical_or: return binary(ExprKind::bit_or, x, y);
     case Op::logical_xor: return binary(ExprKind::bit_xor, x, y);
     case Op::where: return select(x, operands[1], y);
+    case Op::quantize: return quantized(x, operands[1], y, result_type);
+    case Op::dequantize: return dequantized(x, operands[1], y);
     default: throw std::logic_error("not an elementwise op");
   }
 }

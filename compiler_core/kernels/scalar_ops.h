@@ -12,4 +12,7 @@ namespace perfdiff::compiler {
 loop::Expr scalar_op(loop::Builder& builder, const model::Node& node,
                      const std::vector<loop::Expr>& operands, model::DType result_type);
 
+loop::Expr dequantized(const loop::Expr& stored, const loop::Expr& scale,
+                       const loop::Expr& zero_point);
+
 }  // namespace perfdiff::compiler

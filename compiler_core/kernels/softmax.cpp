@@ -14,8 +14,10 @@ void write_softmax(KernelWriter& writer) {
   const View& input = site.input(0);
   const View& output = site.output();
   const bool is_log = site.node().op == Op::log_softmax;
-  const FoldAxes axes =
-      split_axes(input, {static_cast<int>(site.node().integer("axis"))}, {output});
+  const FoldAxes axes = split_axes(input, {static_cast<int>(site.node().integer("axis"))},
+                                   writer.with_final_views({}));
+  // The powers wait in the output for their sum, unless an epilogue changes its type.
+  const bool keeps_powers = !is_log && output.dtype == DType::f32;
 
   writer.add_stage("softmax", output, output.size() * softmax_work, [&](StageBuilder& builder) {
     parallel_points(builder, input.shape, axes.kept, [&](const Point& row) {
@@ -26,15 +28,16 @@ void write_softmax(KernelWriter& writer) {
       const Expr largest = fold(max_fold, read);
       const Expr total = fold(sum_fold, [&](const Point& at) {
         Expr power = builder.let("power", exp(builder, read(at) - largest));
-        if (!is_log) builder.write("output", output, at, power);
+        if (keeps_powers) builder.write("output", output, at, power);
         return power;
       });
       const Expr norm =
           builder.let("norm", is_log ? unary(loop::ExprKind::log, total) : 1.0F / total);
       sweep(builder, row, axes.folded, writer.width(), [&](const Point& at) {
-        builder.write(
-            "output", output, at,
-            is_log ? read(at) - largest - norm : builder.read("output", output, at) * norm);
+        if (is_log) return writer.finish(builder, at, read(at) - largest - norm);
+        const Expr power =
+            keeps_powers ? builder.read("output", output, at) : exp(builder, read(at) - largest);
+        writer.finish(builder, at, power * norm);
       });
     });
   });

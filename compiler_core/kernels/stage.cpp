@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler_core/kernels/scalar_ops.h"
+
 namespace perfdiff::compiler {
 namespace {
 
@@ -23,8 +25,10 @@ loop::Buffer StageBuilder::bind(const std::string& name, const View& view) {
 
 Expr StageBuilder::read(const std::string& name, const View& view, const Point& point,
                         const Expr& shift) {
-  return loop::load(bind(name, view), offset_of(point, view.strides) + shift, point.lanes,
-                    lane_stride(view, point));
+  Expr stored = loop::load(bind(name, view), offset_of(point, view.strides) + shift, point.lanes,
+                           lane_stride(view, point));
+  if (!view.dequantization) return stored;
+  return dequantized(stored, view.dequantization->scale, view.dequantization->zero_point);
 }
 
 void StageBuilder::write(const std::string& name, const View& view, const Point& point,

@@ -16,12 +16,18 @@ struct Argument {
   bool operator==(const Argument&) const = default;
 };
 
+enum class StageRole {
+  compute,
+  pack,    // rearranges constants, so it runs once, before the first call
+  repack,  // rearranges weights that arrive at run time
+};
+
 // One function of an op. Threads finish a stage before any starts the next.
 struct Stage {
   loop::Function function;
   std::vector<Argument> arguments;  // by buffer
   int64_t work = 0;                 // roughly, in loads, stores and multiply-adds of one element
-  bool packs_constants = false;     // so it runs once, before the first call
+  StageRole role = StageRole::compute;
 };
 
 // A loop::Builder that reads and writes views.

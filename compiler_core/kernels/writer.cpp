@@ -8,6 +8,17 @@
 namespace perfdiff::compiler {
 namespace {
 
+StorageKind kind_made_from(StorageKind source) {
+  if (source == StorageKind::constant || source == StorageKind::packed) return StorageKind::packed;
+  const bool is_fed = source == StorageKind::fed || source == StorageKind::repacked;
+  return is_fed ? StorageKind::repacked : StorageKind::temporary;
+}
+
+StageRole role_of_writing(StorageKind kind) {
+  if (kind == StorageKind::packed) return StageRole::pack;
+  return kind == StorageKind::repacked ? StageRole::repack : StageRole::compute;
+}
+
 Expr literal_at(const model::Tensor& tensor, int64_t index) {
   return model::with_element_type(tensor.dtype(), [&]<typename Element>(Element) {
     const Element value = tensor.elements<Element>()[index];
@@ -25,10 +36,13 @@ KernelWriter::KernelWriter(Program& program, const FusedOp& op, const Target& ta
                            Schedule schedule)
     : program_(program), site_{program, op, target}, schedule_(schedule) {}
 
-View KernelWriter::room_for(const View& source, const Shape& shape, const Axes& order) {
-  const StorageKind kind =
-      program_.is_constant(source) ? StorageKind::packed : StorageKind::temporary;
-  return add_storage(program_, kind, source.dtype, shape, order);
+View KernelWriter::room_for(const View& source, DType dtype, const Shape& shape,
+                            const Axes& order) {
+  const StorageKind kind = kind_made_from(program_.storages[source.storage].kind);
+  const int origin = program_.storages[source.storage].origin;
+  View room = add_storage(program_, kind, dtype, shape, order);
+  program_.storages.back().origin = origin < 0 ? source.storage : origin;
+  return room;
 }
 
 View KernelWriter::table(model::Tensor content) {
@@ -41,7 +55,7 @@ void KernelWriter::add_stage(const std::string& name, const View& written, int64
   StageBuilder builder(name);
   body(builder);
   stages_.push_back(std::move(builder).finish(work));
-  stages_.back().packs_constants = program_.storages[written.storage].kind == StorageKind::packed;
+  stages_.back().role = role_of_writing(program_.storages[written.storage].kind);
 }
 
 void KernelWriter::add_map(const Map& map, const ValueAt& value_at) {

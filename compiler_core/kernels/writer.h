@@ -30,9 +30,9 @@ class KernelWriter {
   int64_t lanes() const { return schedule_.lanes(site_.target); }
   int64_t width() const { return schedule_.width(site_.target); }
 
-  // Room for a rearrangement of `source`. If that is constant, the stage that fills the room runs
+  // Room for something made from `source`. If that is constant, the stage that fills the room runs
   // only once.
-  View room_for(const View& source, const Shape& shape, const Axes& order);
+  View room_for(const View& source, DType dtype, const Shape& shape, const Axes& order);
   View table(model::Tensor content);
 
   void add_stage(const std::string& name, const View& written, int64_t work,

@@ -137,6 +137,10 @@ Expr multiply_add(const Expr& left, const Expr& right, const Expr& addend) {
   return Expr({.kind = ExprKind::multiply_add, .type = operands[0]->type, .operands = operands});
 }
 
+Expr dot(ExprKind kind, const Expr& sum, const Expr& left, const Expr& right) {
+  return Expr({.kind = kind, .type = sum->type, .operands = unified({sum, left, right})});
+}
+
 Expr unary(ExprKind kind, const Expr& operand) {
   const bool across_lanes = kind >= ExprKind::sum_of_lanes;
   if (across_lanes && operand->type.lanes == 1) return operand;

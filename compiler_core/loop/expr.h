@@ -47,6 +47,10 @@ enum class ExprKind {
   equal,
   select,
   multiply_add,
+  // (sum, left, right), all i32: adds to each lane the dot product of the integers packed in it.
+  dot_halves,        // two i16 by two i16
+  dot_bytes,         // four u8 by four i8
+  dot_narrow_bytes,  // the same, where the i8 are known to lie within +-64
   abs,
   sqrt,
   floor,
@@ -106,6 +110,7 @@ Expr cast(DType dtype, const Expr& value);
 Expr reinterpret(DType dtype, const Expr& value);
 Expr select(const Expr& condition, const Expr& if_true, const Expr& if_false);
 Expr multiply_add(const Expr& left, const Expr& right, const Expr& addend);
+Expr dot(ExprKind kind, const Expr& sum, const Expr& left, const Expr& right);
 Expr unary(ExprKind kind, const Expr& operand);
 Expr binary(ExprKind kind, const Expr& left, const Expr& right);
 

@@ -34,6 +34,9 @@ std::string_view spelling(ExprKind kind) {
     case ExprKind::equal: return "==";
     case ExprKind::select: return "select";
     case ExprKind::multiply_add: return "multiply_add";
+    case ExprKind::dot_halves: return "dot_halves";
+    case ExprKind::dot_bytes: return "dot_bytes";
+    case ExprKind::dot_narrow_bytes: return "dot_narrow_bytes";
     case ExprKind::abs: return "abs";
     case ExprKind::sqrt: return "sqrt";
     case ExprKind::floor: return "floor";

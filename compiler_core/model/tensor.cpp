@@ -15,6 +15,7 @@ std::string_view name_of(DType dtype) {
     case DType::f64: return "f64";
     case DType::i8: return "i8";
     case DType::u8: return "u8";
+    case DType::i16: return "i16";
     case DType::i32: return "i32";
     case DType::i64: return "i64";
     case DType::boolean: return "bool";

@@ -14,7 +14,7 @@
 namespace perfdiff::model {
 
 // A boolean takes one byte, 0 or 1.
-enum class DType { f32, f64, i8, u8, i32, i64, boolean };
+enum class DType { f32, f64, i8, u8, i16, i32, i64, boolean };
 
 std::string_view name_of(DType dtype);  // "f32", ..., "bool"
 int64_t size_of(DType dtype);
@@ -27,6 +27,7 @@ decltype(auto) with_element_type(DType dtype, Function&& function) {
     case DType::f64: return function(double{});
     case DType::i8: return function(int8_t{});
     case DType::u8: return function(uint8_t{});
+    case DType::i16: return function(int16_t{});
     case DType::i32: return function(int32_t{});
     case DType::i64: return function(int64_t{});
     case DType::boolean: return function(bool{});

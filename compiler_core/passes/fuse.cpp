@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "compiler_core/model/elements.h"
+
 namespace perfdiff::compiler {
 namespace {
 
@@ -12,17 +14,22 @@ using model::Node;
 using model::Op;
 
 // An epilogue is written out once for each register of a tile, so its length is compile time.
-constexpr size_t longest_epilogue = 24;
+constexpr size_t longest_epilogue = 32;
 
-bool takes_epilogue(Op op) {
-  // Softmax keeps a partial result in its output, and concat has no one place that stores.
-  return !model::is_view(op) && op != Op::softmax && op != Op::log_softmax && op != Op::concat;
+bool is_conversion(Op op) { return op == Op::quantize || op == Op::dequantize; }
+
+// Concat has no one place that stores.
+bool takes_epilogue(Op op) { return !model::is_view(op) && op != Op::concat; }
+
+// Products load each element many times, and a view has no loads of its own.
+bool can_convert_on_load(Op op) {
+  return op != Op::conv && op != Op::matmul && !model::is_view(op);
 }
 
 class Fuser {
  public:
-  Fuser(const Graph& graph, FusionScope scope)
-      : graph_(graph), scope_(scope), readers_(readers_of(graph)), taken_(graph.nodes.size()) {}
+  Fuser(const Graph& graph, FusionRules rules)
+      : graph_(graph), rules_(rules), readers_(readers_of(graph)), taken_(graph.nodes.size()) {}
 
   std::vector<FusedOp> fuse() && {
     const int count = static_cast<int>(graph_.nodes.size());
@@ -42,9 +49,27 @@ class Fuser {
  private:
   bool can_join(const Node& anchor, int index) const {
     const Node& node = graph_.nodes[index];
+    if (!rules_.conversions && (is_conversion(anchor.op) || is_conversion(node.op))) return false;
     return !taken_[index] && model::is_elementwise(node.op) &&
            graph_.values[node.output].shape == graph_.values[anchor.output].shape &&
-           (scope_ == FusionScope::whole_graph || node.sources.front() == anchor.sources.front());
+           (rules_.across_sources || node.sources.front() == anchor.sources.front());
+  }
+
+  std::optional<Dequantization> on_load(int index) const {
+    const Node& node = graph_.nodes[index];
+    if (!rules_.conversions || node.op != Op::dequantize) return std::nullopt;
+    const auto& scale = graph_.values[node.inputs[1]].constant;
+    const auto& zero_point = graph_.values[node.inputs[2]].constant;
+    if (!scale || !zero_point || scale->size() != 1 || zero_point->size() != 1 ||
+        graph_.values[node.inputs[0]].constant ||
+        graph_.values[node.inputs[0]].shape != graph_.values[node.output].shape ||
+        std::ranges::count(graph_.outputs, node.output) > 0 ||
+        !std::ranges::all_of(readers_[node.output], [&](int reader) {
+          return can_convert_on_load(graph_.nodes[reader].op);
+        })) {
+      return std::nullopt;
+    }
+    return Dequantization{scale->elements<float>()[0], model::Elements(*zero_point).integer(0)};
   }
 
   // The anchor and the nodes downstream of it that could join, in the graph's order.
@@ -74,11 +99,14 @@ class Fuser {
   // needs a result of it.
   void start_op(int anchor) {
     std::vector<int> members = {anchor};
-    if (takes_epilogue(graph_.nodes[anchor].op)) members = candidates(anchor);
-    while (!only_last_is_needed_outside(members)) members.pop_back();
+    if (takes_epilogue(graph_.nodes[anchor].op) && !on_load(anchor)) members = candidates(anchor);
+    // Integers are the smaller thing to store, so an epilogue stops short of a dequantize.
+    while (members.size() > 1 && (!only_last_is_needed_outside(members) || on_load(members.back())))
+      members.pop_back();
 
     FusedOp& op = ops_by_last_node_[members.back()];
     op.anchor = graph_.nodes[anchor];
+    op.on_load = on_load(anchor);
     for (const int member : members) {
       taken_[member] = true;
       if (member != anchor) op.epilogue.push_back(graph_.nodes[member]);
@@ -86,7 +114,7 @@ class Fuser {
   }
 
   const Graph& graph_;
-  FusionScope scope_;
+  FusionRules rules_;
   std::vector<std::vector<int>> readers_;
   std::vector<bool> taken_;
   std::map<int, FusedOp> ops_by_last_node_;
@@ -94,8 +122,8 @@ class Fuser {
 
 }  // namespace
 
-std::vector<FusedOp> fuse_epilogues(const Graph& graph, FusionScope scope) {
-  return Fuser(graph, scope).fuse();
+std::vector<FusedOp> fuse_epilogues(const Graph& graph, FusionRules rules) {
+  return Fuser(graph, rules).fuse();
 }
 
 }  // namespace perfdiff::compiler

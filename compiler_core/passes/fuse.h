@@ -6,12 +6,13 @@
 
 namespace perfdiff::compiler {
 
-enum class FusionScope {
-  within_source,  // only puts back together what the importer took apart, such as a Gemm
-  whole_graph,
+// How far fusion may go.
+struct FusionRules {
+  bool across_sources = true;  // off, it only puts back together what the importer took apart
+  bool conversions = true;     // off, each quantize and dequantize is an op of its own
 };
 
 // Gives every node to exactly one op. The ops are in an order in which they can run.
-std::vector<FusedOp> fuse_epilogues(const model::Graph& graph, FusionScope scope);
+std::vector<FusedOp> fuse_epilogues(const model::Graph& graph, FusionRules rules = {});
 
 }  // namespace perfdiff::compiler

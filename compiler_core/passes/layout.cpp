@@ -22,7 +22,8 @@ bool keeps_axes(Op op) {
 
 class LayoutAssigner {
  public:
-  explicit LayoutAssigner(model::Graph graph) {
+  LayoutAssigner(model::Graph graph, bool keep_channels_last)
+      : keep_channels_last_(keep_channels_last) {
     program_.values = std::move(graph.values);
     program_.views.resize(program_.values.size());
     program_.inputs = graph.inputs;
@@ -32,6 +33,9 @@ class LayoutAssigner {
         program_.views[id] = add_constant_storage(program_, std::move(*constant));
       }
     }
+    for (auto& [id, weights] : graph.fed_weights) {
+      program_.views[id] = add_constant_storage(program_, std::move(weights), StorageKind::fed);
+    }
     for (const ValueId input : program_.inputs) {
       program_.views[input] = place(input, row_major(input), StorageKind::input);
     }
@@ -40,8 +44,8 @@ class LayoutAssigner {
   Program assign(std::vector<FusedOp> ops) && {
     find_channels_last_demand(ops);
     for (FusedOp& op : ops) {
-      if (model::is_view(op.anchor.op)) {
-        assign_view(op.anchor);
+      if (model::is_view(op.anchor.op) || op.on_load) {
+        assign_view(op);
       } else {
         assign_op(std::move(op));
       }
@@ -84,6 +88,7 @@ class LayoutAssigner {
 
   void find_channels_last_demand(const std::vector<FusedOp>& ops) {
     in_demand_.resize(program_.values.size());
+    if (!keep_channels_last_) return;
     for (auto op = ops.rbegin(); op != ops.rend(); ++op) {
       if (works_channels_last(op->anchor)) {
         in_demand_[op->anchor.inputs[0]] = true;
@@ -113,10 +118,15 @@ class LayoutAssigner {
     program_.ops.push_back(std::move(op));
   }
 
+  // Another value with the same elements, somewhere else.
+  ValueId add_twin(ValueId original, View view) {
+    program_.values.push_back(program_.values[original]);
+    program_.views.push_back(std::move(view));
+    return static_cast<ValueId>(program_.values.size()) - 1;
+  }
+
   ValueId append_copy(ValueId input, View destination, std::vector<Source> sources) {
-    const auto output = static_cast<ValueId>(program_.values.size());
-    program_.values.push_back(program_.values[input]);
-    program_.views.push_back(std::move(destination));
+    const ValueId output = add_twin(input, std::move(destination));
     append({Node{Op::reshape, {input}, output, {}, std::move(sources)}});
     return output;
   }
@@ -140,8 +150,15 @@ class LayoutAssigner {
         op.anchor.inputs[0] = copy_of(op.anchor.inputs[0], channels_last_order(data.rank()));
       }
     }
-    program_.views[op.output()] = place(op.output(), output_order(op));
+    const ValueId result = op.output();
+    const View view = program_.views[result] = place(result, output_order(op));
+    if (keep_channels_last_ || is_row_major(view)) return append(std::move(op));
+
+    const ValueId twin = add_twin(result, view);
+    (op.epilogue.empty() ? op.anchor : op.epilogue.back()).output = twin;
     append(std::move(op));
+    program_.views[result] = place(result, row_major(result));
+    append({Node{Op::reshape, {twin}, result}});
   }
 
   std::optional<View> view_through(const Node& node) const {
@@ -171,9 +188,11 @@ class LayoutAssigner {
   }
 
   // A view's sources go to the op that wrote its storage, or else to the first op that reads it.
-  void assign_view(const Node& node) {
-    const std::optional<View> view = view_through(node);
+  void assign_view(const FusedOp& op) {
+    const Node& node = op.anchor;
+    std::optional<View> view = op.on_load ? program_.views[node.inputs[0]] : view_through(node);
     if (!view) return copy_and_reshape(node);
+    view->dequantization = op.on_load;
     program_.views[node.output] = *view;
     const auto writer = writer_of_.find(view->storage);
     if (writer == writer_of_.end()) {
@@ -185,6 +204,7 @@ class LayoutAssigner {
     owner.insert(owner.end(), node.sources.begin(), node.sources.end());
   }
 
+  bool keep_channels_last_;
   Program program_;
   std::vector<bool> in_demand_;      // by value: a later op wants it channels-last
   std::map<int, size_t> writer_of_;  // by storage
@@ -194,8 +214,8 @@ class LayoutAssigner {
 
 }  // namespace
 
-Program assign_layouts(model::Graph graph, std::vector<FusedOp> ops) {
-  return LayoutAssigner(std::move(graph)).assign(std::move(ops));
+Program assign_layouts(model::Graph graph, std::vector<FusedOp> ops, bool keep_channels_last) {
+  return LayoutAssigner(std::move(graph), keep_channels_last).assign(std::move(ops));
 }
 
 }  // namespace perfdiff::compiler

@@ -61,8 +61,8 @@ View add_storage(Program& program, StorageKind kind, DType dtype, const Shape& s
   return {static_cast<int>(program.storages.size()) - 1, dtype, shape, dense_strides(shape, order)};
 }
 
-View add_constant_storage(Program& program, model::Tensor content) {
-  View view = add_storage(program, StorageKind::constant, content.dtype(), content.shape(),
+View add_constant_storage(Program& program, model::Tensor content, StorageKind kind) {
+  View view = add_storage(program, kind, content.dtype(), content.shape(),
                           axes_between(0, static_cast<int>(content.shape().size())));
   program.storages.back().content = std::move(content);
   return view;

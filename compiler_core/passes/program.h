@@ -17,6 +17,9 @@ struct FusedOp {
   std::vector<model::Source> free_riders;  // the sources of views, which need no op of their own
   std::string name;                        // unique in the program
 
+  // Set for a dequantize that its readers apply as they load, so that it needs no op.
+  std::optional<Dequantization> on_load;
+
   model::ValueId output() const { return (epilogue.empty() ? anchor : epilogue.back()).output; }
 };
 
@@ -29,6 +32,7 @@ enum class StorageKind {
   constant,
   fed,        // weights that arrive at run time
   packed,     // computed from constants, once, before the first run
+  repacked,   // computed from fed weights on every call; a temporary too
   temporary,  // shares the arena with others that are not live at the same time
 };
 
@@ -36,6 +40,7 @@ struct Storage {
   StorageKind kind = StorageKind::temporary;
   int64_t bytes = 0;
   std::optional<model::Tensor> content;  // of a constant, or of fed weights
+  int origin = -1;  // for a rearrangement, the storage that it was first made from
 };
 
 // The graph after fusion and layout. An op whose anchor is a reshape is a copy between layouts.
@@ -54,7 +59,8 @@ struct Program {
 
 View add_storage(Program& program, StorageKind kind, DType dtype, const Shape& shape,
                  const Axes& order);
-View add_constant_storage(Program& program, model::Tensor content);
+View add_constant_storage(Program& program, model::Tensor content,
+                          StorageKind kind = StorageKind::constant);
 
 std::string fused_text(const std::vector<model::Value>& values, const std::vector<FusedOp>& ops);
 std::string program_text(const Program& program);

@@ -7,6 +7,16 @@
 
 namespace perfdiff::compiler {
 
+namespace {
+
+View with_no_strides(View view, const Shape& shape) {
+  view.shape = shape;
+  view.strides.assign(shape.size(), 0);
+  return view;
+}
+
+}  // namespace
+
 Axes axes_between(int first, int end) {
   Axes axes(std::max(0, end - first));
   std::iota(axes.begin(), axes.end(), first);
@@ -53,7 +63,7 @@ std::string_view layout_name(const View& view) {
 }
 
 View broadcast_to(const View& view, const Shape& shape) {
-  View result{view.storage, view.dtype, shape, Shape(shape.size()), view.offset};
+  View result = with_no_strides(view, shape);
   const size_t added = shape.size() - view.shape.size();
   for (size_t axis = 0; axis < view.shape.size(); ++axis) {
     if (view.shape[axis] != 1) result.strides[added + axis] = view.strides[axis];
@@ -79,7 +89,7 @@ View sliced(View view, int axis, int64_t start, int64_t size, int64_t step) {
 
 // Works inward-out: gathers old axes while they lie end to end, and deals the run out to new ones.
 std::optional<View> reshaped(const View& view, const Shape& shape) {
-  View result{view.storage, view.dtype, shape, Shape(shape.size()), view.offset};
+  View result = with_no_strides(view, shape);
   if (view.size() == 0) return result;
   int old_axis = view.rank();
   int64_t run = 1;

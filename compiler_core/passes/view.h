@@ -12,6 +12,11 @@ using model::DType;
 using model::Shape;
 using Axes = std::vector<int>;
 
+struct Dequantization {
+  float scale = 1;
+  int64_t zero_point = 0;
+};
+
 // Where a tensor's elements are: index i lies at offset + sum(i[axis] * strides[axis]), counted in
 // elements of one storage. A layout is only a choice of strides, so shapes keep the model's order
 // of axes, and a transpose, slice or broadcast moves no data.
@@ -21,6 +26,7 @@ struct View {
   Shape shape;
   Shape strides;
   int64_t offset = 0;
+  std::optional<Dequantization> dequantization;  // applied to each element as it is read
 
   int rank() const { return static_cast<int>(shape.size()); }
   int64_t size() const { return model::element_count(shape); }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "compiler_core/codegen/linker.h"
@@ -26,8 +27,12 @@ struct PlanParts {
   ThreadPool pool;
   Linker linker;
   std::vector<std::shared_ptr<const void>> memory;  // keeps every buffer alive
+  std::span<std::byte> arena;
+  bool keeps_arena = true;
+  bool flushes_denormals = false;
   std::vector<OpRecord> ops;
-  std::vector<std::vector<KernelCall>> calls;  // by op
+  std::vector<std::vector<KernelCall>> calls;                     // by op
+  std::vector<std::vector<std::span<const float>>> input_floats;  // by op, then by input
   std::vector<OperandRecord> inputs;
   std::vector<OperandRecord> outputs;
   std::vector<std::byte*> input_addresses;  // row-major, as are the outputs

@@ -28,23 +28,34 @@ using ::testing::Not;
 
 TestGraph equal_convolutions(int count) {
   TestGraph test;
-  model::ValueId value = test.input({1, 64, 6, 8});
+  model::ValueId value = test.input({1, 64, 2, 12});
   for (int i = 0; i < count; ++i) value = test.map(Op::tanh, {test.conv(value, 64)});
   test.output(value);
   return test;
 }
 
-loop::Function convolution_for(const Target& target, const compiler::Policy& policy = {}) {
-  const model::Graph graph = equal_convolutions(1).graph;
-  compiler::Program program =
-      compiler::assign_layouts(graph, fuse_epilogues(graph, compiler::FusionScope::whole_graph));
+model::Graph integer_product(int64_t largest_weight) {
+  TestGraph test;
+  const auto weights =
+      model::Tensor::of(model::DType::i8, {64, 64}, std::vector(64 * 64, largest_weight));
+  test.output(test.add(Op::matmul, {test.input({24, 64}, model::DType::u8), test.constant(weights)},
+                       {24, 64},
+                       {{"data_zero_point", int64_t{3}}, {"weights_zero_point", int64_t{0}}}));
+  return test.graph;
+}
+
+// The last stage of the first op.
+loop::Function kernel_for(const Target& target, const compiler::Policy& policy = {},
+                          const model::Graph& graph = equal_convolutions(1).graph) {
+  compiler::Program program = compiler::assign_layouts(graph, compiler::fuse_epilogues(graph));
   return lower(program, select_all(program, {.policy = policy, .target = target}).by_op, target)
       .at(0)
       .stages.back()
       .function;
 }
 
-std::string assembly_for(const Target& target, const compiler::Policy& policy = {}) {
+std::string assembly_for(const Target& target, const compiler::Policy& policy = {},
+                         const model::Graph& graph = equal_convolutions(1).graph) {
   LLVMInitializeX86TargetInfo();
   LLVMInitializeX86Target();
   LLVMInitializeX86TargetMC();
@@ -53,7 +64,7 @@ std::string assembly_for(const Target& target, const compiler::Policy& policy = 
   LLVMInitializeAArch64Target();
   LLVMInitializeAArch64TargetMC();
   LLVMInitializeAArch64AsmPrinter();
-  return generate_code(convolution_for(target, policy), "conv", target,
+  return generate_code(kernel_for(target, policy, graph), "kernel", target,
                        compiler::CodeForm::assembly);
 }
 
@@ -75,6 +86,22 @@ TEST(InstructionSets, Avx512GetsZmmMultiplyAddsInItsUpperRegisters) {
 TEST(InstructionSets, NeonGetsVectorMultiplyAdds) {
   const Target target = compiler::describe_target("aarch64-linux-gnu", "neoverse-n1", "+neon");
   EXPECT_THAT(assembly_for(target), ContainsRegex("fmla\tv[0-9]+\\.4s"));
+}
+
+TEST(InstructionSets, Avx2SaturatesOnlyWhereTheWeightsMakeThatExact) {
+  EXPECT_THAT(assembly_for(avx2(), {}, integer_product(64)), HasSubstr("vpmaddubsw"));
+  const std::string widening = assembly_for(avx2(), {}, integer_product(65));
+  EXPECT_THAT(widening, HasSubstr("vpmaddwd"));
+  EXPECT_THAT(widening, Not(HasSubstr("vpmaddubsw")));
+}
+
+TEST(InstructionSets, VnniIsUsedWherePresent) {
+  const Target server = compiler::describe_target("x86_64-linux-gnu", "cascadelake",
+                                                  "+avx,+avx2,+avx512f,+avx512bw,+avx512vnni");
+  const Target laptop =
+      compiler::describe_target("x86_64-linux-gnu", "alderlake", "+avx,+avx2,+avxvnni");
+  EXPECT_THAT(assembly_for(server, {}, integer_product(127)), ContainsRegex("vpdpbusd[^\n]*%zmm"));
+  EXPECT_THAT(assembly_for(laptop, {}, integer_product(127)), ContainsRegex("vpdpbusd[^\n]*%ymm"));
 }
 
 TEST(InstructionSets, TheFallbackScheduleStaysScalar) {
@@ -177,12 +204,12 @@ TEST_F(KernelCache, ThatCannotBeWrittenIsOnlyAWarning) {
 }
 
 TEST(KernelKey, DiffersByCompilerBuildTargetAndCode) {
-  const loop::Function function = convolution_for(avx2());
+  const loop::Function function = kernel_for(avx2());
   const std::string key = kernel_key(function, avx2(), "one build");
   Target newer = avx2();
   newer.cpu = "znver3";
-  const loop::Function fallback = convolution_for(avx2(), {compiler::ScheduleSource::fallback});
-  EXPECT_EQ(key, kernel_key(convolution_for(avx2()), avx2(), "one build"));
+  const loop::Function fallback = kernel_for(avx2(), {compiler::ScheduleSource::fallback});
+  EXPECT_EQ(key, kernel_key(kernel_for(avx2()), avx2(), "one build"));
   EXPECT_NE(key, kernel_key(function, avx2(), "another build"));
   EXPECT_NE(key, kernel_key(function, newer, "one build"));
   EXPECT_NE(key, kernel_key(fallback, avx2(), "one build"));

@@ -1,13 +1,12 @@
-// Every kernel against the interpreter, on seeded random shapes and layouts, under each vector
-// width and both kinds of schedule.
+// The kernels that are not products.
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cstdlib>
+
 #include <limits>
 
-#include "tests/compiler_core/test_graph.h"
+#include "tests/compiler_core/kernel_cases.h"
 
 namespace perfdiff::testing {
 namespace {
@@ -18,145 +17,19 @@ using model::Shape;
 using model::Tensor;
 using model::ValueId;
 
-struct Setting {
-  const char* name;
-  int64_t lanes;
-  int64_t registers;
-  int64_t l2_bytes;  // a tiny cache makes small shapes take the blocked schedules
-  int threads;
-  compiler::ScheduleSource source;
-};
-
-void PrintTo(const Setting& setting, std::ostream* out) { *out << setting.name; }
-
-class Kernels : public ::testing::TestWithParam<Setting> {
- protected:
-  using Case = std::function<ValueId(Dice&, TestGraph&)>;
-
-  // PERFDIFF_TEST_ROUNDS=500 makes this a long soak.
-  static void check(const std::string& implementation, const Case& build) {
-    const Setting& setting = GetParam();
-    const char* rounds = std::getenv("PERFDIFF_TEST_ROUNDS");
-    for (int round = 0; round < (rounds != nullptr ? std::stoi(rounds) : 12); ++round) {
-      SCOPED_TRACE(round);
-      Dice dice(round * 1000 + setting.lanes + setting.l2_bytes);
-      TestGraph test;
-      test.output(build(dice, test));
-      const auto ops = expect_same_as_interpreter(
-          test, {.threads = setting.threads,
-                 .policy = {setting.source},
-                 .target = host_shaped_like(setting.lanes, setting.registers, setting.l2_bytes)});
-      ASSERT_GT(std::ranges::count(ops, implementation, &compiler::OpRecord::implementation), 0);
-      if (HasFailure()) return;
-    }
-  }
-};
-
-INSTANTIATE_TEST_SUITE_P(
-    Settings, Kernels,
-    ::testing::Values(Setting{"FourLanes", 4, 32, 8 << 10, 1, compiler::ScheduleSource::heuristic},
-                      Setting{"EightLanes", 8, 16, 4 << 10, 2, compiler::ScheduleSource::heuristic},
-                      Setting{"SixteenLanes", 16, 32, 1 << 20, 3,
-                              compiler::ScheduleSource::heuristic},
-                      Setting{"Fallback", 8, 16, 1 << 20, 2, compiler::ScheduleSource::fallback}),
-    [](const auto& info) { return info.param.name; });
-
-Shape broadcastable_to(Dice& dice, Shape shape) {
-  shape.erase(shape.begin(), shape.begin() + dice.between(0, std::ssize(shape)));
-  for (int64_t& size : shape) size = dice.between(0, 2) == 0 ? 1 : size;
-  return shape;
+// The scale is a power of two, so that no rounding can differ.
+ValueId quantize(Dice& dice, TestGraph& test, ValueId x) {
+  const DType dtype = dice.flip() ? DType::u8 : DType::i8;
+  const ValueId zero_point = test.constant(Tensor::of<int64_t>(dtype, {}, {dice.between(0, 100)}));
+  return test.add(Op::quantize, {x, test.scalar(1.0F / 64), zero_point}, test.shape_of(x), {},
+                  dtype);
 }
 
-ValueId with_epilogue(Dice& dice, TestGraph& test, ValueId value) {
-  if (dice.flip()) {
-    const Shape shape = broadcastable_to(dice, test.shape_of(value));
-    value = test.map(Op::add, {value, test.scrambled_input(dice, shape)});
-  }
-  return dice.flip() ? test.map(Op::leaky_relu, {value}, {{"alpha", 0.25F}}) : value;
-}
-
-struct Window {
-  Shape input;
-  Shape output;
-  Shape kernel;
-  model::Attributes attributes;
-};
-
-// A pool's padding is narrower than its kernel, and its last window may overhang.
-Window random_window(Dice& dice, bool is_pool) {
-  const int64_t axes = dice.one_of({1, 2, 2, 2, 3});
-  Window window;
-  Shape strides;
-  Shape dilations;
-  Shape pads(2 * axes);
-  for (int64_t axis = 0; axis < axes; ++axis) {
-    const int64_t taps = window.kernel.emplace_back(axes == 3 ? dice.between(1, 3)
-                                                              : dice.one_of({1, 2, 3, 3, 5, 7}));
-    const int64_t stride = strides.emplace_back(dice.one_of({1, 1, 2, 3}));
-    const int64_t reach = (taps - 1) * dilations.emplace_back(dice.one_of({1, 1, 2})) + 1;
-    const int64_t before = pads[axis] = dice.between(0, is_pool ? taps / 2 : taps);
-    const int64_t after = pads[axes + axis] = dice.between(0, is_pool ? taps / 2 : taps);
-    const int64_t least = is_pool ? reach : std::max<int64_t>(1, reach - before - after);
-    const int64_t size = least + dice.between(0, axis + 1 == axes ? 30 : 4);
-    int64_t positions = (size + before + after - reach) / stride + 1;
-    const bool can_overhang =
-        (size + before + after - reach) % stride != 0 && positions * stride < size + before;
-    if (is_pool && can_overhang && dice.flip()) ++positions;
-    window.input.push_back(size);
-    window.output.push_back(positions);
-  }
-  window.attributes = {{"strides", strides}, {"dilations", dilations}, {"pads", pads}};
-  return window;
-}
-
-Shape joined(Shape front, const Shape& back) {
-  front.insert(front.end(), back.begin(), back.end());
-  return front;
-}
-
-ValueId random_conv(Dice& dice, TestGraph& test, int64_t groups, int64_t channels,
-                    int64_t filters) {
-  Window window = random_window(dice, false);
-  window.attributes["group"] = groups;
-  const int64_t batch = dice.between(1, 2);
-  const Shape weights = joined({groups * filters, channels}, window.kernel);
-  std::vector<ValueId> inputs = {
-      test.scrambled_input(dice, joined({batch, groups * channels}, window.input))};
-  inputs.push_back(dice.flip() ? test.constant(weights) : test.scrambled_input(dice, weights));
-  if (dice.flip()) inputs.push_back(test.scrambled_input(dice, {groups * filters}));
-  const Shape output = joined({batch, groups * filters}, window.output);
-  return with_epilogue(dice, test, test.add(Op::conv, inputs, output, window.attributes));
-}
-
-TEST_P(Kernels, DirectConvolution) {
-  check("direct", [](Dice& dice, TestGraph& test) {
-    const int64_t groups = dice.one_of({1, 1, 2, 3});
-    const int64_t channels = dice.one_of({1, 2, 3, 5, 11});
-    return random_conv(dice, test, groups, channels, dice.edgy_size() + (channels == 1 ? 1 : 0));
-  });
-}
-
-TEST_P(Kernels, DepthwiseConvolution) {
-  check("depthwise", [](Dice& dice, TestGraph& test) {
-    return random_conv(dice, test, dice.edgy_size(), 1, 1);
-  });
-}
-
-TEST_P(Kernels, Gemm) {
-  check("gemm", [](Dice& dice, TestGraph& test) {
-    Shape leading(dice.between(0, 2));
-    for (int64_t& size : leading) size = dice.between(1, 3);
-    const Shape sizes = {dice.edgy_size(), dice.edgy_size(), dice.edgy_size()};
-    Shape left = leading;
-    Shape right = broadcastable_to(dice, leading);
-    if (dice.flip()) std::swap(left, right);
-    right = joined(right, {sizes[1], sizes[2]});
-    const std::vector<ValueId> inputs = {
-        test.scrambled_input(dice, joined(left, {sizes[0], sizes[1]})),
-        dice.flip() ? test.constant(right) : test.scrambled_input(dice, right)};
-    const Shape output = joined(leading, {sizes[0], sizes[2]});
-    return with_epilogue(dice, test, test.add(Op::matmul, inputs, output));
-  });
+// Undoes the last node, which is a quantize.
+ValueId dequantize(TestGraph& test, ValueId levels) {
+  std::vector<ValueId> inputs = test.graph.nodes.back().inputs;
+  inputs[0] = levels;
+  return test.add(Op::dequantize, inputs, test.shape_of(levels));
 }
 
 TEST_P(Kernels, Pool) {
@@ -166,6 +39,11 @@ TEST_P(Kernels, Pool) {
     window.attributes["count_include_pad"] = dice.between(0, 1);
     const Shape leading = {dice.between(1, 2), dice.edgy_size()};
     const ValueId input = test.scrambled_input(dice, joined(leading, window.input));
+    if (dice.between(0, 2) == 0) {
+      const ValueId levels = quantize(dice, test, input);
+      return test.add(Op::max_pool, {levels}, joined(leading, window.output), window.attributes,
+                      test.graph.values[levels].dtype);
+    }
     const ValueId pooled = test.add(dice.flip() ? Op::max_pool : Op::average_pool, {input},
                                     joined(leading, window.output), window.attributes);
     return with_epilogue(dice, test, pooled);
@@ -249,6 +127,17 @@ TEST_P(Kernels, IntegerElementwise) {
     const auto logic = static_cast<Op>(static_cast<int>(Op::logical_and) + dice.between(0, 2));
     test.output(test.add(Op::cast, {test.map(logic, {truth, order})}, shape));
     return test.add(Op::cast, {x}, shape);
+  });
+}
+
+TEST_P(Kernels, ConvertOnLoadAndOnStore) {
+  check("softmax", [](Dice& dice, TestGraph& test) {
+    const Shape shape = dice.shape(dice.between(1, 3), 4);
+    const ValueId x = dequantize(test, quantize(dice, test, test.scrambled_input(dice, shape)));
+    const ValueId y = dequantize(test, quantize(dice, test, test.input(shape)));
+    test.output(quantize(dice, test, test.map(Op::add, {x, y})));
+    const ValueId shares = test.map(Op::softmax, {x}, {{"axis", int64_t{0}}});
+    return test.add(Op::less, {shares, test.scalar(0.3F)}, shape, {}, DType::boolean);
   });
 }
 

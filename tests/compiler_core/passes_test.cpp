@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "compiler_core/model/error.h"
 #include "compiler_core/passes/plan_memory.h"
 #include "compiler_core/passes/view.h"
 #include "tests/compiler_core/test_graph.h"
@@ -17,8 +16,6 @@ using model::Op;
 using model::Shape;
 using model::ValueId;
 using ::testing::ElementsAre;
-using ::testing::HasSubstr;
-using ::testing::ThrowsMessage;
 
 // Each op as its sources' names: "conv0+relu1". A copy between layouts has none.
 std::vector<std::string> outline(const std::vector<OpRecord>& ops) {
@@ -121,6 +118,13 @@ TEST(Layout, StaysChannelsLastBetweenConvolutions) {
   EXPECT_EQ(ops[5].output.layout, "row-major");
 }
 
+TEST(Layout, KeptRowMajorCopiesEachResultBack) {
+  TestGraph test;
+  test.output(test.conv(test.conv(test.input({1, 3, 5, 5}), 4), 4, 1, 4));
+  EXPECT_THAT(outline(expect_same_as_interpreter(test, {.keep_channels_last = false})),
+              ElementsAre("conv0", "reorder", "reorder", "conv1", "reorder"));
+}
+
 TEST(Layout, ServesOutputsThatAreInputsConstantsViewsOrRepeats) {
   TestGraph test;
   const ValueId input = test.input({2, 3});
@@ -168,7 +172,8 @@ TEST(Passes, KeepTheResultsAndGiveEverySourceToExactlyOneOp) {
     std::multiset<std::string> expected;
     for (const model::Node& node : test.graph.nodes) expected.insert(node.sources[0].name);
     std::multiset<std::string> found;
-    for (const OpRecord& op : expect_same_as_interpreter(test, {.fusion = seed % 3 != 0})) {
+    for (const OpRecord& op : expect_same_as_interpreter(
+             test, {.fusion = seed % 3 != 0, .keep_channels_last = seed % 4 != 0})) {
       for (const model::Source& source : op.sources) found.insert(source.name);
     }
     EXPECT_EQ(found, expected) << "seed " << seed;
@@ -209,37 +214,26 @@ TEST(MemoryPlan, RunsAChainInTwoBuffers) {
   EXPECT_EQ(plan_memory(chain).bytes, 2 * 640);
 }
 
-TEST(Selection, RecordsWhatRanAndWhyTheRivalLost) {
+TEST(Records, CountAnOpsWorkAndItsWorkspace) {
   TestGraph test;
-  test.output(test.conv(test.conv(test.input({1, 4, 1, 1}), 8), 8, 1, 8));
-  const std::vector<OpRecord> ops = expect_same_as_interpreter(
-      test, {.policy = compiler::parse_policy({{"policy.depthwise.untuned", "fallback"}})});
-  ASSERT_EQ(ops.size(), 2);
-  EXPECT_EQ(ops[0].implementation, "direct");
-  EXPECT_EQ(ops[0].schedule_source, "heuristic");
-  EXPECT_THAT(ops[0].rejected.at(0).reason, HasSubstr("one filter a channel"));
-  EXPECT_EQ(ops[0].flops, 2 * 8 * 4 * 9);
-  EXPECT_EQ(ops[0].bytes, 4 * (4 + 8 * 4 * 9 + 8 + 8));
-  EXPECT_EQ(ops[1].implementation, "depthwise");
-  EXPECT_EQ(ops[1].schedule, "scalar");
-  EXPECT_EQ(ops[1].schedule_reason, "policy.depthwise.untuned = fallback");
-  EXPECT_THAT(ops[1].rejected.at(0).reason, HasSubstr("priority"));
+  test.output(test.conv(test.input({1, 4, 1, 1}), 8));
+  const OpRecord conv = expect_same_as_interpreter(test).at(0);
+  EXPECT_EQ(conv.flops, 2 * 8 * 4 * 9);
+  EXPECT_EQ(conv.bytes, 4 * (4 + 8 * 4 * 9 + 8 + 8));
+  EXPECT_EQ(conv.workspace_bytes, 4 * (4 * 3 * 3));
 }
 
-TEST(Selection, LeavesADepthwiseLayerPastTheGuardToDirectConvolution) {
+TEST(FedWeights, AreRepackedByAnOpOfTheirOwnAndStopFolding) {
   TestGraph test;
-  test.output(test.conv(test.input({1, 2, 1, 1}), 2, 70, 2));
+  test.output(batch_norm(test, test.conv(test.input({1, 4, 1, 1}), 8)));
+  const ValueId weights = test.graph.nodes[0].inputs[1];
+  test.graph.fed_weights.emplace(weights, *std::exchange(test.graph.values[weights].constant, {}));
   const std::vector<OpRecord> ops = expect_same_as_interpreter(test);
-  const OpRecord& conv = *std::ranges::find(ops, Op::conv, &OpRecord::op);
-  EXPECT_EQ(conv.implementation, "direct");
-  EXPECT_THAT(conv.rejected.at(0).reason, HasSubstr("padding is 70 wide"));
-}
-
-TEST(Policy, NamesTheKeyAndTheFix) {
-  EXPECT_THAT([] { compiler::parse_policy({{"policy.gem.untuned", "fallback"}}); },
-              ThrowsMessage<InputError>(HasSubstr("did you mean 'policy.gemm.untuned'")));
-  EXPECT_THAT([] { compiler::parse_policy({{"policy.untuned", "slow"}}); },
-              ThrowsMessage<InputError>(HasSubstr("write heuristic or fallback")));
+  ASSERT_THAT(outline(ops), ElementsAre("conv0", "conv0+batch_norm1"));
+  EXPECT_EQ(ops[0].name, "conv0.repack");
+  EXPECT_TRUE(ops[0].repacks_weights);
+  EXPECT_THAT(ops[1].epilogue, ElementsAre(Op::mul, Op::add));
+  EXPECT_TRUE(ops[1].inputs[1].is_weights && !ops[1].inputs[1].constant);
 }
 
 }  // namespace

@@ -39,6 +39,26 @@ std::vector<int64_t> Dice::permutation(int64_t rank) {
   return axes;
 }
 
+Tensor Dice::tensor(DType dtype, const Shape& shape, int64_t limit) {
+  if (dtype == DType::f32) return model::seeded_tensor(dtype, shape, engine_());
+  const int64_t low = dtype == DType::u8 ? 0 : std::max<int64_t>(-128, -limit);
+  const int64_t high = std::min<int64_t>(dtype == DType::u8 ? 255 : 127, limit);
+  std::vector<int64_t> values(model::element_count(shape));
+  for (int64_t& value : values) value = flip() ? between(low, high) : one_of({low, high});
+  return Tensor::of(dtype, shape, values);
+}
+
+ValueId TestGraph::weights(Dice& dice, const Shape& shape, DType dtype) {
+  const int64_t kind = dice.between(0, 3);
+  if (kind == 0) return scrambled_input(dice, shape, dtype);
+  // Either side of the largest weight that x86's saturating product is exact for.
+  const Tensor data = dice.tensor(dtype, shape, dice.one_of({64, 64, 65, 255}));
+  if (kind > 1) return constant(data);
+  const ValueId fed = add_value(graph, {"weights", dtype, shape});
+  graph.fed_weights.emplace(fed, data);
+  return fed;
+}
+
 ValueId TestGraph::input(const Shape& shape, DType dtype) {
   return input(model::seeded_tensor(dtype, shape, graph.values.size()));
 }
@@ -59,8 +79,8 @@ ValueId TestGraph::scalar(float value) {
   return constant(Tensor::of<float>(DType::f32, {}, {value}));
 }
 
-ValueId TestGraph::scrambled_input(Dice& dice, const Shape& shape) {
-  if (shape.empty() || dice.between(0, 3) == 0) return input(shape);
+ValueId TestGraph::scrambled_input(Dice& dice, const Shape& shape, DType dtype) {
+  if (shape.empty() || dice.between(0, 3) == 0) return input(dice.tensor(dtype, shape));
   const std::vector<int64_t> permutation = dice.permutation(std::ssize(shape));
   Shape stored(shape.size());
   for (size_t axis = 0; axis < shape.size(); ++axis) stored[permutation[axis]] = shape[axis];
@@ -72,9 +92,9 @@ ValueId TestGraph::scrambled_input(Dice& dice, const Shape& shape) {
   steps[axis] = dice.one_of({1, 1, 2, -1});
   whole[axis] = 2 * stored[axis] + 1;
   starts[axis] = steps[axis] < 0 ? stored[axis] : 1;
-  const ValueId part =
-      add(Op::slice, {input(whole)}, stored, {{"starts", starts}, {"steps", steps}});
-  return add(Op::transpose, {part}, shape, {{"perm", permutation}});
+  const ValueId part = add(Op::slice, {input(dice.tensor(dtype, whole))}, stored,
+                           {{"starts", starts}, {"steps", steps}}, dtype);
+  return add(Op::transpose, {part}, shape, {{"perm", permutation}}, dtype);
 }
 
 ValueId TestGraph::add(Op op, const std::vector<ValueId>& inputs, const Shape& shape,
@@ -120,16 +140,20 @@ std::vector<Tensor> run_plan(compiler::Plan& plan, const std::vector<Tensor>& in
   return outputs;
 }
 
-std::vector<compiler::OpRecord> expect_same_as_interpreter(
-    const TestGraph& test, const compiler::CompileOptions& options) {
+void expect_same_as_interpreter(const TestGraph& test, compiler::Plan& plan) {
   SCOPED_TRACE(graph_text(test.graph));
-  compiler::Plan plan = compile(test.graph, options).plan;
   const std::vector<Tensor> outputs = run_plan(plan, test.inputs);
   const std::vector<Tensor> expected = interpret(test.graph, test.inputs);
   EXPECT_EQ(outputs.size(), expected.size());
   for (size_t i = 0; i < expected.size(); ++i) {
     EXPECT_THAT(outputs.at(i), is_close_to(expected[i], 1e-4, 2e-4)) << "output " << i;
   }
+}
+
+std::vector<compiler::OpRecord> expect_same_as_interpreter(
+    const TestGraph& test, const compiler::CompileOptions& options) {
+  compiler::Plan plan = compile(test.graph, options).plan;
+  expect_same_as_interpreter(test, plan);
   return plan.ops();
 }
 

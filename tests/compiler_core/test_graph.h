@@ -19,6 +19,8 @@ class Dice {
   int64_t edgy_size();
   model::Shape shape(int64_t rank, int64_t most);
   std::vector<int64_t> permutation(int64_t rank);
+  // Normal floats; or bytes within +-`limit` where the type allows, half of them at an extreme.
+  model::Tensor tensor(model::DType dtype, const model::Shape& shape, int64_t limit = 255);
 
  private:
   std::mt19937_64 engine_;
@@ -33,7 +35,10 @@ class TestGraph {
   model::ValueId constant(const model::Tensor& data);
   model::ValueId scalar(float value);
   // An input seen through a random transpose and slice, so that it lies in memory any old way.
-  model::ValueId scrambled_input(Dice& dice, const model::Shape& shape);
+  model::ValueId scrambled_input(Dice& dice, const model::Shape& shape,
+                                 model::DType dtype = model::DType::f32);
+  // As a constant, as fed weights, or as a scrambled input.
+  model::ValueId weights(Dice& dice, const model::Shape& shape, model::DType dtype);
 
   model::ValueId add(model::Op op, const std::vector<model::ValueId>& inputs,
                      const model::Shape& shape, const model::Attributes& attributes = {},
@@ -55,6 +60,8 @@ class TestGraph {
 compiler::Target host_shaped_like(int64_t lanes, int64_t registers, int64_t l2_bytes);
 
 std::vector<model::Tensor> run_plan(compiler::Plan& plan, const std::vector<model::Tensor>& inputs);
+
+void expect_same_as_interpreter(const TestGraph& test, compiler::Plan& plan);
 
 // Compiles, runs twice, and compares with the interpreter. Returns the plan's ops.
 std::vector<compiler::OpRecord> expect_same_as_interpreter(
