@@ -31,7 +31,7 @@ void Dump::write_kernels(const std::vector<LoweredOp>& ops, const KernelSet& ker
   std::string index;
   std::set<std::string> written;
   auto next_key = kernels.keys.begin();
-  for (const auto& [record, stages] : ops) {
+  for (const auto& [record, stages, input_storages] : ops) {
     index += fmt::format("{}: {}, {} schedule: {}\n", record.name, record.implementation,
                          record.schedule_source, record.schedule);
     for (const RejectedImplementation& rival : record.rejected) {

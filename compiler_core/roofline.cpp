@@ -21,7 +21,7 @@ constexpr int64_t chains = 12;
 constexpr int64_t streams = 8;
 constexpr int64_t floats_per_task = 1024;
 constexpr int64_t task_bytes = floats_per_task * sizeof(float);
-constexpr std::array<int64_t, 3> cached_bytes_per_thread = {16 << 10, 256 << 10, 4 << 20};
+constexpr std::array<int64_t, 4> cached_bytes_per_thread = {16 << 10, 128 << 10, 1 << 20, 8 << 20};
 constexpr int64_t uncached_bytes = 128 << 20;
 
 // The fastest trial counts: a roof is what the host can do, and noise only ever slows it.

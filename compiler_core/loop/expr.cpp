@@ -6,19 +6,20 @@
 namespace perfdiff::loop {
 namespace {
 
-bool is_literal(const Expr& value) {
-  return value->kind == ExprKind::integer || value->kind == ExprKind::real;
+// Written as a C++ integer, so that it takes the type of whatever it meets.
+bool is_plain_number(const Expr& value) {
+  return value->kind == ExprKind::integer && value->type.dtype == DType::i64;
 }
 
 // Brings the operands to one type.
 std::vector<Expr> unified(std::vector<Expr> operands) {
-  const auto variable = std::ranges::find_if_not(operands, is_literal);
-  const DType dtype = (variable == operands.end() ? operands.front() : *variable)->type.dtype;
+  const auto typed = std::ranges::find_if_not(operands, is_plain_number);
+  const DType dtype = typed == operands.end() ? DType::i64 : (*typed)->type.dtype;
   int64_t lanes = 1;
   for (const Expr& operand : operands) lanes = std::max(lanes, operand->type.lanes);
   for (Expr& operand : operands) {
     if (operand->type.dtype != dtype) {
-      if (operand->kind != ExprKind::integer) throw std::logic_error("operands differ in type");
+      if (!is_plain_number(operand)) throw std::logic_error("operands differ in type");
       operand = integer_literal(dtype, operand->integer);
     }
     operand = broadcast(operand, lanes);

@@ -23,7 +23,7 @@ struct OddRational {
 };
 
 constexpr OddRational<6> erf_fit = {
-    3.9F,
+    4.0F,
     {1.12837911F, 0.189667329F, 0.0526681542F, 0.00373836863F, 2.85062793e-4F, 2.06647064e-6F},
     {1.0F, 0.501421094F, 0.113819174F, 0.0149143217F, 0.0011573818F, 3.82700237e-5F}};
 
@@ -46,7 +46,9 @@ template <size_t Terms>
 Expr odd_rational(Builder& builder, const Expr& x, const OddRational<Terms>& fit) {
   const Expr clamped = builder.let("x", clamp(x, -fit.limit, fit.limit));
   const Expr square = builder.let("square", clamped * clamped);
-  return clamped * polynomial(square, fit.numerator) / polynomial(square, fit.denominator);
+  // GELU multiplies 1 + erf(x) by x, so even a rounding error past -1 would grow without bound.
+  return clamp(clamped * polynomial(square, fit.numerator) / polynomial(square, fit.denominator),
+               -1.0F, 1.0F);
 }
 
 }  // namespace

@@ -145,6 +145,7 @@ TEST(VectorMath, SaturatesAndPassesOnNan) {
   EXPECT_THAT(results_of(Op::exp, extremes), ElementsAre(0, 0, inf, inf, is(NAN)));
   EXPECT_THAT(results_of(Op::sigmoid, extremes), ElementsAre(0, 0, 1, 1, is(NAN)));
   EXPECT_THAT(results_of(Op::relu, extremes), ElementsAre(0, 0, 1e4F, inf, is(NAN)));
+  EXPECT_THAT(results_of(Op::erf, extremes), ElementsAre(-1, -1, 1, 1, is(NAN)));
   EXPECT_THAT(results_of(Op::tanh, extremes), ElementsAre(is(-1), is(-1), is(1), is(1), is(NAN)));
 }
 

@@ -119,7 +119,7 @@ TEST_P(Kernels, IntegerElementwise) {
       return test.input(Tensor::of(dtype, shape, values));
     };
     const ValueId x = integers(-11, 11);
-    const ValueId y = integers(1, 9);
+    const ValueId y = dice.flip() ? integers(1, 9) : test.constant(Tensor::of<int>(dtype, {}, {3}));
     for (const Op op : {Op::add, Op::mul, Op::div, Op::max}) test.output(test.map(op, {x, y}));
     test.output(test.map(Op::sign, {test.map(Op::min, {test.map(Op::abs, {x}), y})}));
     const ValueId truth = test.add(Op::cast, {x}, shape, {}, DType::boolean);
