@@ -5,6 +5,7 @@
 #include "compiler_core/passes/fold_pads.h"
 #include "compiler_core/passes/fuse.h"
 #include "compiler_core/passes/layout.h"
+#include "compiler_core/quantize/quantize.h"
 
 namespace perfdiff::compiler {
 
@@ -13,11 +14,15 @@ Program optimize(model::Graph graph, const CompileOptions& options) {
   remove_dead_nodes(graph);
   dump.write("1-imported.txt", [&] { return graph_text(graph); });
 
+  if (options.precision == Precision::f32) drop_quantization(graph);
   if (options.fusion) {
     fold_batch_norms(graph);
     fold_pads(graph);
   }
   lower_batch_norms(graph);
+  // After folding, so that the weights that are quantized are those that will run.
+  if (options.precision == Precision::int8) quantize(graph, options);
+  options.fuse_conversions ? fuse_conversions(graph) : fold_weight_conversions(graph);
   dump.write("2-folded.txt", [&] { return graph_text(graph); });
 
   std::vector<FusedOp> ops = fuse_epilogues(
