@@ -8,6 +8,7 @@ namespace perfdiff::cli {
 Command run_command();
 Command profile_command();
 Command show_command();
+Command tune_command();
 Command exec_command();
 Command export_command();
 Command explain_command();

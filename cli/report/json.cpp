@@ -11,11 +11,6 @@ using Json = nlohmann::json;
 
 constexpr int schema = 1;
 
-std::string document(Json json) {
-  json["schema"] = schema;
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
 template <typename Value>
 Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
@@ -156,6 +151,11 @@ Json model_json(const model::ZooEntry& entry) {
 }
 
 }  // namespace
+
+std::string document(Json json) {
+  json["schema"] = schema;
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
 
 std::string json_text(const ComparisonReport& report) {
   const Diagnosis& diagnosis = report.diagnosis;

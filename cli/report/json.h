@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,6 +14,8 @@
 // What --json writes; docs/report.md lists the fields. Scripts rely on them: add, never rename.
 // An unknown or non-finite number is null, and bytes that are not UTF-8 become U+FFFD.
 namespace perfdiff::report {
+
+std::string document(nlohmann::json json);  // with its `schema`
 
 std::string json_text(const ComparisonReport& report);
 std::string json_text(const ProfileReport& report);

@@ -130,6 +130,13 @@ Profile RemoteWorker::ask(const protocol::Request& request) {
   return receive();
 }
 
+protocol::Reply RemoteWorker::exchange(const protocol::Request& request) {
+  send(request);
+  protocol::Reply reply = next_reply(timeout_);
+  reply.profile = accept(reply);
+  return reply;
+}
+
 Profile RemoteWorker::ask_if_supported(const protocol::Request& request) {
   send(request);
   protocol::Reply reply = next_reply(timeout_);

@@ -31,6 +31,7 @@ class RemoteWorker {
   Profile receive(int64_t timeouts_allowed = 1);
 
   Profile ask(const protocol::Request& request);
+  protocol::Reply exchange(const protocol::Request& request);  // as ask(), for the whole reply
 
   // For what a profile can do without: a worker that lacks the request gives a Loss.
   Profile ask_if_supported(const protocol::Request& request);

@@ -70,6 +70,7 @@ std::string encode(const Reply& reply) {
     json["greeting"] = greeting_to_json(*reply.greeting);
   } else {
     json["profile"] = profile_to_json(reply.profile);
+    if (reply.workloads) json["workloads"] = *reply.workloads;
   }
   // The first newline ends whatever a launcher printed without one.
   return "\n" + json_line(json) + "\n";
@@ -107,6 +108,7 @@ Reply decode_reply(std::string_view line) {
     }
     if (has(json, "greeting")) reply.greeting = greeting_from_json(json["greeting"]);
     if (has(json, "profile")) reply.profile = profile_from_json(json["profile"]);
+    if (has(json, "workloads")) json["workloads"].get_to(reply.workloads.emplace());
     return reply;
   } catch (const Json::exception& error) {
     throw Malformed(error.what());

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "collector/profile/profile.h"
+#include "collector/protocol/tuning.h"
 
 // What perfdiff and a worker say to each other, one JSON object a line. docs/worker-protocol.md
 // tells which fields go with which request.
@@ -49,6 +50,7 @@ struct Reply {
   std::optional<Error> error;
   std::optional<Greeting> greeting;
   Profile profile;  // the part that this request adds, with one launch at most
+  std::optional<std::vector<TunedWorkload>> workloads;
 };
 
 class Malformed : public std::runtime_error {

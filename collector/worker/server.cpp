@@ -16,6 +16,22 @@ int64_t iterations_of(const protocol::Request& request) {
   return request.iterations;
 }
 
+// The keys are checked again, since they can come from a later release that can do more.
+Config config_in(const protocol::Request& request, std::vector<std::string>& warnings) {
+  Config config;
+  for (const auto& [key, value] : request.config) {
+    if (is_known_key(key)) {
+      config.keys[key] = resolve_value(key, value, {});
+    } else {
+      warnings.push_back(fmt::format("perfdiff-worker {} does not know `{}`, and ignored it.",
+                                     PERFDIFF_VERSION, key));
+    }
+  }
+  config.keys.merge(default_keys(config.keys));
+  if (!config.keys.contains("model")) throw protocol::Malformed("`config` has no `model`");
+  return config;
+}
+
 }  // namespace
 
 protocol::Reply Server::answer(std::string_view request_line) {
@@ -58,31 +74,32 @@ void Server::dispatch(const protocol::Request& request, protocol::Reply& reply) 
     reply.profile = session().exec(iterations_of(request));
   } else if (name == "write_outputs") {
     reply.profile = session().write_outputs(request.folder);
+  } else if (name == "tune_start" || name == "tune_step") {
+    tune(request, reply);
   } else {
     reply.error = {std::string(Error::unsupported),
                    fmt::format("perfdiff-worker {} has no request `{}`", PERFDIFF_VERSION, name)};
   }
 }
 
-// The keys are checked again, since they can come from a later release that can do more.
 Profile Server::load(const protocol::Request& request) {
-  Config config;
-  std::vector<std::string> ignored;
-  for (const auto& [key, value] : request.config) {
-    if (is_known_key(key)) {
-      config.keys[key] = resolve_value(key, value, {});
-    } else {
-      ignored.push_back(key);
-    }
-  }
-  config.keys.merge(default_keys(config.keys));
-  if (!config.keys.contains("model")) throw protocol::Malformed("`config` has no `model`");
-  Profile profile = session_.emplace(config, request.cores, epoch_).loading();
-  for (const std::string& key : ignored) {
-    profile.warnings.push_back(fmt::format("perfdiff-worker {} does not know `{}`, and ignored it.",
-                                           PERFDIFF_VERSION, key));
-  }
+  std::vector<std::string> warnings;
+  Profile profile = session_.emplace(config_in(request, warnings), request.cores, epoch_).loading();
+  profile.warnings.insert(profile.warnings.end(), warnings.begin(), warnings.end());
   return profile;
+}
+
+void Server::tune(const protocol::Request& request, protocol::Reply& reply) {
+  if (request.name == "tune_start") {
+    std::vector<std::string>& warnings = reply.profile.warnings;
+    tuner_ = tuner_for(config_in(request, warnings));
+    warnings.insert(warnings.end(), tuner_->warnings().begin(), tuner_->warnings().end());
+  } else if (tuner_) {
+    tuner_->step();
+  } else {
+    throw protocol::Malformed("no tuning was started");
+  }
+  reply.workloads = workloads_of(*tuner_);
 }
 
 Session& Server::session() {

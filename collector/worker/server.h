@@ -5,6 +5,7 @@
 
 #include "collector/protocol/protocol.h"
 #include "collector/worker/session.h"
+#include "collector/worker/tuning.h"
 
 namespace perfdiff::worker {
 
@@ -17,10 +18,12 @@ class Server {
  private:
   void dispatch(const protocol::Request& request, protocol::Reply& reply);
   Profile load(const protocol::Request& request);
+  void tune(const protocol::Request& request, protocol::Reply& reply);
   Session& session();
 
   Session::Clock::time_point epoch_ = Session::Clock::now();
   std::optional<Session> session_;
+  std::optional<compiler::Tuner> tuner_;
 };
 
 }  // namespace perfdiff::worker
