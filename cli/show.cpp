@@ -72,7 +72,7 @@ void show_run(StoredRun run, const std::string& store, const Arguments& argument
   CompareOptions options;
   options.threshold = run.summary.threshold.value_or(options.threshold);
   report::ComparisonReport report{.a = std::move(run.a), .b = std::move(*run.b), .saved = saved};
-  report.diagnosis = diagnose(report.a, report.b, options);
+  report.diagnosis = diagnose(report.a, report.b, options, run.trials);
   deliver_report(report, arguments, output);
 }
 

@@ -1,9 +1,10 @@
 #include "rules/diagnosis.h"
 
 #include <algorithm>
-#include <functional>
 #include <map>
+#include <tuple>
 
+#include "rules/proof.h"
 #include "rules/rule.h"
 
 namespace perfdiff {
@@ -36,17 +37,29 @@ std::vector<int> costliest_first(const std::map<int, double>& us) {
 }
 
 Finding finding_of(const Rule& rule, const Claim& claim, const std::map<int, double>& granted_us) {
+  const double cost_us = claim.first_call_us.value_or(std::max(sum_of(granted_us), 0.0));
   Finding finding{.rule = std::string(rule.text.name),
                   .groups = costliest_first(granted_us),
-                  .cost_us = sum_of(granted_us),
+                  .cost_us = cost_us,
+                  .is_first_call = claim.first_call_us.has_value(),
                   .explanation = claim.explanation,
-                  .fix = claim.fix};
+                  .fix = claim.fix,
+                  .experiment = claim.experiment,
+                  .is_certain = claim.is_certain,
+                  .claimed_us = cost_us};
   std::erase_if(finding.groups, [&](int index) { return claim.us.at(index) <= 0; });
   return finding;
 }
 
-void sort_by_cost(std::vector<Finding>& findings) {
-  std::ranges::sort(findings, std::greater(), &Finding::cost_us);
+void sort_findings(std::vector<Finding>& findings, bool first_call_leads) {
+  std::ranges::sort(findings, {}, [&](const Finding& finding) {
+    return std::tuple(!finding.stands(), finding.is_first_call != first_call_leads,
+                      -finding.cost_us, std::string_view(finding.rule));
+  });
+}
+
+bool takes_steady_time(const Finding& finding) {
+  return finding.stands() && !finding.is_first_call;
 }
 
 // Keeps account of each group's slowdown, so that none is claimed twice.
@@ -58,12 +71,14 @@ class Ledger {
 
   // The claim or, if that is less, all that is left in its groups. They are taken as a whole:
   // capping each one would count its noise in one direction only.
-  std::map<int, double> grant(const Claim& claim) {
+  std::map<int, double> available_for(const Claim& claim) const {
     std::map<int, double> left;
     for (const auto& [group, us] : claim.us) left[group] = unclaimed_us_[group];
-    std::map<int, double> granted = sum_of(claim.us) < sum_of(left) ? claim.us : left;
-    for (const auto& [group, us] : granted) unclaimed_us_[group] -= us;
-    return granted;
+    return sum_of(claim.us) < sum_of(left) ? claim.us : left;
+  }
+
+  void grant(const std::map<int, double>& granted_us) {
+    for (const auto& [group, us] : granted_us) unclaimed_us_[group] -= us;
   }
 
   // Real savings, which no claim has netted off, hide as much of a slowdown from the total.
@@ -98,13 +113,29 @@ bool is_beyond_noise(const Finding& finding, const Claim& claim, const Compariso
          regressed(pool_groups(comparison, costliest_first(claim.us), claim_error_rate));
 }
 
+bool is_worth_reporting(const Finding& finding, const Claim& claim, const Comparison& comparison) {
+  if (finding.is_first_call) return true;
+  if (!claim.is_certain) return is_beyond_noise(finding, claim, comparison);
+  return regressed(comparison.total) || std::ranges::any_of(comparison.groups, regressed);
+}
+
+void take_ruling(rules::Ruling ruling, Finding& finding) {
+  finding.status = ruling.status;
+  finding.status_reason = std::move(ruling.reason);
+  finding.proof = std::move(ruling.proof);
+}
+
 // Noise in the other groups can leave the findings a little above the slowdown that they explain.
 // Returns the part of it that they leave over.
 double fit_within(double slowdown_us, std::vector<Finding>& findings) {
   double claimed_us = 0;
-  for (const Finding& finding : findings) claimed_us += finding.cost_us;
+  for (const Finding& finding : findings) {
+    if (takes_steady_time(finding)) claimed_us += finding.cost_us;
+  }
   if (claimed_us <= slowdown_us) return slowdown_us - claimed_us;
-  for (Finding& finding : findings) finding.cost_us *= slowdown_us / claimed_us;
+  for (Finding& finding : findings) {
+    if (takes_steady_time(finding)) finding.cost_us *= slowdown_us / claimed_us;
+  }
   return 0;
 }
 
@@ -125,7 +156,8 @@ void add_unexplained(const Ledger& ledger, Diagnosis& diagnosis) {
 
 }  // namespace
 
-Diagnosis diagnose(const Profile& a, const Profile& b, const CompareOptions& options) {
+Diagnosis diagnose(const Profile& a, const Profile& b, const CompareOptions& options,
+                   std::span<const Trial> trials) {
   Diagnosis diagnosis{.comparison = compare(a, b, options)};
   const Comparison& comparison = diagnosis.comparison;
   rules::Evidence evidence{
@@ -135,24 +167,33 @@ Diagnosis diagnose(const Profile& a, const Profile& b, const CompareOptions& opt
   Ledger ledger(comparison);
   for (const Rule* rule : rules::all_rules()) {
     const Claim claim = rule->check_pair(evidence);
-    Finding finding = finding_of(*rule, claim, ledger.grant(claim));
-    if (is_beyond_noise(finding, claim, comparison)) {
-      diagnosis.findings.push_back(std::move(finding));
+    const std::map<int, double> granted_us =
+        claim.first_call_us ? claim.us : ledger.available_for(claim);
+    Finding finding = finding_of(*rule, claim, granted_us);
+    const bool is_reported = is_worth_reporting(finding, claim, comparison);
+    if (is_reported) take_ruling(rules::rule_on({a, b, comparison, finding, trials}), finding);
+    if (takes_steady_time(finding)) {
+      ledger.grant(granted_us);
+      evidence.b.explained.insert(claim.ops.begin(), claim.ops.end());
     }
+    if (is_reported) diagnosis.findings.push_back(std::move(finding));
   }
-  sort_by_cost(diagnosis.findings);
+  sort_findings(diagnosis.findings, !regressed(comparison.total));
   add_unexplained(ledger, diagnosis);
   return diagnosis;
 }
 
 ProfileDiagnosis diagnose(const Profile& profile) {
   ProfileDiagnosis diagnosis{.summary = summarize(profile)};
+  rules::Build build{profile, diagnosis.summary};
   for (const Rule* rule : rules::all_rules()) {
     if (rule->check_one == nullptr) continue;
-    const Claim claim = rule->check_one({profile, diagnosis.summary});
-    if (!claim.us.empty()) diagnosis.findings.push_back(finding_of(*rule, claim, claim.us));
+    const Claim claim = rule->check_one(build);
+    build.explained.insert(claim.ops.begin(), claim.ops.end());
+    if (claim.us.empty() && !claim.first_call_us && !claim.is_certain) continue;
+    diagnosis.findings.push_back(finding_of(*rule, claim, claim.us));
   }
-  sort_by_cost(diagnosis.findings);
+  sort_findings(diagnosis.findings, /*first_call_leads=*/false);
   return diagnosis;
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "analyzer/comparison.h"
 #include "analyzer/summary.h"
-#include "collector/profile/profile.h"
+#include "collector/profile/trial.h"
 #include "rules/finding.h"
 
 // The pure calls that turn measurements, fresh or stored, into everything that a report shows.
@@ -12,14 +13,16 @@ namespace perfdiff {
 
 struct Diagnosis {
   Comparison comparison;
-  // Costliest first. Each is a root cause: no other finding claims the same time.
+  // Each that stands is a root cause: no other claims the same time. They come costliest first, and
+  // the refuted ones after them. Those about the first call lead unless the total regressed.
   std::vector<Finding> findings;
   // The part of the slowdown that no finding claims; 0 unless the total or a group regressed.
   double unexplained_us = 0;
   std::vector<int> unexplained_groups;  // those that regressed for no known cause, costliest first
 };
 
-Diagnosis diagnose(const Profile& a, const Profile& b, const CompareOptions& options = {});
+Diagnosis diagnose(const Profile& a, const Profile& b, const CompareOptions& options = {},
+                   std::span<const Trial> trials = {});
 
 struct ProfileDiagnosis {
   Summary summary;

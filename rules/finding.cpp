@@ -11,4 +11,15 @@ std::string_view name_of(Status status) {
   return "suspected";
 }
 
+std::string_view name_of(Basis basis) {
+  switch (basis) {
+    case Basis::groups: return "groups";
+    case Basis::changed_ops: return "changed-ops";
+    case Basis::first_call: return "first-call";
+    case Basis::probe: return "probe";
+    case Basis::total: break;
+  }
+  return "total";
+}
+
 }  // namespace perfdiff

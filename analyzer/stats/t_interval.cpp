@@ -14,27 +14,45 @@ namespace {
 // than if one of them had been this far from the rest, with that spread known exactly.
 constexpr double least_deviation = 0.02;
 
+// With three or four launches, Student's interval allows for a spread tens of times the one seen.
+// It is never wider than for a known spread of this much, or of this many times the one seen.
+constexpr double wild_log_deviation = 0.4;
+constexpr double widest_underestimate = 3;
+
 // Two launches give intervals so wide that their ends would overflow.
 constexpr double widest_log_margin = 20;
 
 using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
 
+double deviation_of(std::span<const double> values) {
+  const double centre = mean(values);
+  double squares = 0;
+  for (const double value : values) squares += (value - centre) * (value - centre);
+  return std::sqrt(squares / (values.size() - 1));
+}
+
+double normal_quantile(double error_rate) {
+  return -quantile(boost::math::normal_distribution<double, Policy>(), error_rate / 2);
+}
+
 }  // namespace
+
+double t_margin(std::span<const double> values, double error_rate, double size) {
+  const double count = values.size();
+  const double t =
+      -quantile(boost::math::students_t_distribution<double, Policy>(count - 1), error_rate / 2);
+  const double least = normal_quantile(error_rate) * least_deviation * size / std::sqrt(count - 1);
+  return std::max(t * deviation_of(values), least) / std::sqrt(count);
+}
 
 std::optional<Interval> t_interval(double estimate, std::span<const double> logs,
                                    double error_rate) {
   if (logs.size() < 2) return std::nullopt;
-  const double count = logs.size();
-  const double centre = mean(logs);
-  double squares = 0;
-  for (const double value : logs) squares += (value - centre) * (value - centre);
-
-  const double tail = error_rate / 2;
-  const double t = -quantile(boost::math::students_t_distribution<double, Policy>(count - 1), tail);
-  const double z = -quantile(boost::math::normal_distribution<double, Policy>(), tail);
-  const double margin =
-      std::max(t * std::sqrt(squares), z * least_deviation) / std::sqrt(count * (count - 1));
-  const double factor = std::exp(std::min(margin, widest_log_margin));
+  const double deviation = std::max(wild_log_deviation, widest_underestimate * deviation_of(logs));
+  const double widest = logs.size() == 2
+                            ? widest_log_margin
+                            : normal_quantile(error_rate) * deviation / std::sqrt(logs.size());
+  const double factor = std::exp(std::min(t_margin(logs, error_rate, 1), widest));
   return Interval{estimate / factor, estimate * factor};
 }
 

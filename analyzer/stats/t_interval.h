@@ -7,6 +7,10 @@
 
 namespace perfdiff::stats {
 
+// Half the width of Student's interval for the mean of two or more values, one a launch. `size` is
+// that of what was timed, in their unit.
+double t_margin(std::span<const double> values, double error_rate, double size);
+
 // Student's interval around `estimate`, a positive number, from one logarithm of it a launch. It
 // misses the truth with probability `error_rate`. Absent with fewer than two launches.
 std::optional<Interval> t_interval(double estimate, std::span<const double> logs,

@@ -1,7 +1,10 @@
 #include "cli/report/json.h"
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
+#include "analyzer/outputs.h"
 #include "collector/profile/json.h"
 
 namespace perfdiff::report {
@@ -39,6 +42,23 @@ Json roofline_json(const std::optional<RooflinePosition>& position) {
   return {{"bound_by", name_of(position->bound_by)}, {"share", position->share}};
 }
 
+Json rejection_json(const Rejection& rival) {
+  return {{"implementation", rival.implementation},
+          {"reason", rival.reason},
+          {"cause", or_null(rival.cause)},
+          {"attribute", or_null(rival.attribute)},
+          {"remedy", or_null(rival.remedy)}};
+}
+
+Json lookup_json(const std::optional<TuningLookup>& lookup) {
+  if (!lookup) return nullptr;
+  return {{"outcome", lookup->outcome},
+          {"field", or_null(lookup->field)},
+          {"wanted", or_null(lookup->wanted)},
+          {"found", or_null(lookup->found)},
+          {"note", or_null(lookup->note)}};
+}
+
 Json op_json(const Profile& profile, const Summary& whole, size_t index) {
   const Op& op = profile.ops[index];
   const OpSummary& summary = whole.ops[index];
@@ -54,11 +74,9 @@ Json op_json(const Profile& profile, const Summary& whole, size_t index) {
       {"schedule", or_null(choice.schedule)},
       {"schedule_source", or_null(choice.schedule_source)},
       {"schedule_reason", or_null(choice.schedule_reason)},
-      {"rejected", array_of(choice.rejected,
-                            [](const Rejection& rival) {
-                              return Json{{"implementation", rival.implementation},
-                                          {"reason", rival.reason}};
-                            })},
+      {"rejected", array_of(choice.rejected, rejection_json)},
+      {"tuning", lookup_json(choice.tuning)},
+      {"workspace_bytes", or_null(choice.workspace_bytes)},
       {"us", summary.us * profile.batch.value_or(1)},
       {"us_per_sample", summary.us},
       {"share", summary.share},
@@ -116,16 +134,66 @@ Json group_json(const ComparisonReport& report, const Group& group) {
   return json;
 }
 
+// As NAME, NAME_low and NAME_high.
+void add_estimate(Json& json, const std::string& name, const std::optional<Estimate>& estimate) {
+  json[name] = or_null(estimate, &Estimate::value);
+  json[name + "_low"] = estimate ? Json(estimate->interval.low) : Json();
+  json[name + "_high"] = estimate ? Json(estimate->interval.high) : Json();
+}
+
+Json probe_json(const ProbeResult& probe) {
+  Json json{{"op", probe.op},
+            {"attribute", probe.attribute},
+            {"change", probe.change},
+            {"matters", or_null(probe.matters)},
+            {"failure", or_null(probe.failure)}};
+  add_estimate(json, "speedup", probe.speedup);
+  return json;
+}
+
+// Config lines or, where a probe decides, what it changed.
+std::string change_lines(const Finding& finding) {
+  const std::vector<ProbeResult>& probes = finding.proof->probes;
+  if (finding.experiment.settings.empty()) {
+    return fmt::format("{}: {}", probes.front().attribute, probes.front().change);
+  }
+  std::vector<std::string> lines;
+  for (const auto& [key, value] : finding.experiment.settings) {
+    lines.push_back(value.empty() ? "# remove " + key : fmt::format("{} = {}", key, value));
+  }
+  return fmt::to_string(fmt::join(lines, "\n"));
+}
+
+Json experiment_json(const Finding& finding) {
+  if (!finding.proof) return nullptr;
+  const Proof& proof = *finding.proof;
+  Json json{{"change", change_lines(finding)},
+            {"basis", proof.recovered_us ? Json(name_of(proof.basis)) : Json()},
+            {"probes", array_of(proof.probes, probe_json)}};
+  add_estimate(json, "recovered_us", proof.recovered_us);
+  add_estimate(json, "recovered_in_a_us", proof.recovered_in_a_us);
+  return json;
+}
+
+Json outputs_json(const std::optional<OutputDistance>& distance) {
+  if (!distance) return nullptr;
+  return {{"relative_l2", distance->relative_l2},
+          {"output", distance->output},
+          {"same_model", distance->same_model}};
+}
+
 // `blamed` names the list that a finding's indexes point into.
 Json findings_json(const std::vector<Finding>& findings, const char* blamed) {
   return array_of(findings, [&](const Finding& finding) {
     return Json{{"rule", finding.rule},
                 {blamed, finding.groups},
                 {"cost_us", finding.cost_us},
+                {"first_call", finding.is_first_call},
                 {"status", name_of(finding.status)},
+                {"status_reason", or_null(finding.status_reason)},
                 {"explanation", finding.explanation},
                 {"fix", finding.fix},
-                {"experiment", nullptr}};
+                {"experiment", experiment_json(finding)}};
   });
 }
 
@@ -174,6 +242,7 @@ std::string json_text(const ComparisonReport& report) {
       {"findings", findings_json(diagnosis.findings, "groups")},
       {"unexplained",
        {{"cost_us", diagnosis.unexplained_us}, {"groups", diagnosis.unexplained_groups}}},
+      {"outputs", outputs_json(output_distance(report.a, report.b))},
       {"warnings", warnings_of(report)},
   });
 }

@@ -101,21 +101,22 @@ void Page::heading(std::string_view text) {
   paragraph({std::string(text), Tone::strong});
 }
 
-void Page::headline(const std::vector<Cell>& parts) {
+void Page::headline(const std::vector<Cell>& parts, int indent) {
+  const int room = screen_.width - indent;
   std::string line;
   int used = 0;
   for (const Cell& part : parts) {
     if (part.text.empty()) continue;
-    const std::string text = shortened(part.text, screen_.width);
-    if (used > 0 && used + headline_gap + width_of(text) > screen_.width) {
-      add_line(0, std::exchange(line, {}));
+    const std::string text = shortened(part.text, room);
+    if (used > 0 && used + headline_gap + width_of(text) > room) {
+      add_line(indent, std::exchange(line, {}));
       used = 0;
     }
     const int gap = used > 0 ? headline_gap : 0;
     line += spaces(gap) + toned(text, part.tone);
     used += gap + width_of(text);
   }
-  add_line(0, line);
+  add_line(indent, line);
 }
 
 void Page::paragraph(const Cell& text, int indent) { labelled({}, text, indent); }

@@ -55,7 +55,7 @@ class Page {
 
   void gap();  // one empty line, but never two, and none at either end
   void heading(std::string_view text);
-  void headline(const std::vector<Cell>& parts);  // side by side, as far as they fit
+  void headline(const std::vector<Cell>& parts, int indent = 0);  // side by side, while they fit
   void paragraph(const Cell& text, int indent = 0);
   void labelled(const Cell& label, const Cell& text,
                 int indent = 0);  // the text hangs by the label

@@ -31,15 +31,30 @@ Notes by_side(const Notes& a, const Notes& b) {
   return notes;
 }
 
+// A log from another CPU still applies, and may not be the best for this one.
+Notes tuning_notes(const Summary& summary) {
+  Notes notes;
+  for (const OpSummary& op : summary.ops) {
+    const std::optional<TuningLookup>& lookup = op.choice.tuning;
+    if (!lookup || lookup->outcome != "hit" || lookup->note.empty()) continue;
+    add_once(notes, fmt::format("The tuning log was {}. `perfdiff tune` may do better here.",
+                                lookup->note));
+  }
+  return notes;
+}
+
 }  // namespace
 
 std::vector<std::string> warnings_of(const ComparisonReport& report) {
-  return joined(by_side(report.a.warnings, report.b.warnings),
-                report.diagnosis.comparison.warnings);
+  const Comparison& comparison = report.diagnosis.comparison;
+  return joined(by_side(joined(report.a.warnings, tuning_notes(comparison.a)),
+                        joined(report.b.warnings, tuning_notes(comparison.b))),
+                comparison.warnings);
 }
 
 std::vector<std::string> warnings_of(const ProfileReport& report) {
-  return joined(report.profile.warnings, report.diagnosis.summary.warnings);
+  const Summary& summary = report.diagnosis.summary;
+  return joined(joined(report.profile.warnings, tuning_notes(summary)), summary.warnings);
 }
 
 std::vector<std::string> losses_of(const ComparisonReport& report) {

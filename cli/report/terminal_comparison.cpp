@@ -5,8 +5,9 @@
 #include <numeric>
 #include <set>
 
+#include "analyzer/outputs.h"
 #include "cli/report/terminal.h"
-#include "cli/report/terminal_parts.h"
+#include "cli/report/terminal_findings.h"
 #include "cli/report/units.h"
 
 namespace perfdiff::report {
@@ -84,6 +85,17 @@ std::set<std::string> changed_keys(const Profile& a, const Profile& b) {
   return keys;
 }
 
+std::string outputs_text(const OutputDistance& distance) {
+  if (distance.relative_l2 == 0) return "the same in every sampled value";
+  if (!std::isfinite(distance.relative_l2)) {
+    return fmt::format("{} differs: one side has zeros, infinities or NaNs", distance.output);
+  }
+  const std::string size = distance.relative_l2 < 1e-3 ? fmt::format("{:.0e}", distance.relative_l2)
+                                                       : share_text(distance.relative_l2);
+  return fmt::format("B's are within {} of A's (relative L2{})", size,
+                     distance.same_model ? "" : "; the files' weights may differ");
+}
+
 void add_builds(Page& page, const Profile& a, const Profile& b) {
   page.gap();
   page.table({{{"", Column::Kind::word}, {"", Column::Kind::name}, {"", Column::Kind::aside}},
@@ -94,6 +106,9 @@ void add_builds(Page& page, const Profile& a, const Profile& b) {
     page.labelled({"Δ  ", Tone::strong},
                   fmt::format("{}: {} → {}", key, setting_of(a, key), setting_of(b, key)),
                   section_indent);
+  }
+  if (const std::optional<OutputDistance> distance = output_distance(a, b)) {
+    page.labelled({"=  ", Tone::strong}, "outputs: " + outputs_text(*distance), section_indent);
   }
   const std::string hosts =
       host_text(a) == host_text(b) ? host_text(a) : host_text(a) + " → " + host_text(b);
@@ -152,9 +167,11 @@ std::string cost_text(const Change& total, double cost_us) {
   return fmt::format("{}, {} of the slowdown", time, share > 0.995 ? "all" : share_text(share));
 }
 
+bool explains_ops(const Finding& finding) { return finding.stands() && !finding.is_first_call; }
+
 const char* unexplained_text(const Diagnosis& diagnosis) {
   if (!diagnosis.unexplained_groups.empty()) return "These ops got slower, and no rule says why.";
-  if (diagnosis.findings.empty())
+  if (std::ranges::none_of(diagnosis.findings, explains_ops))
     return "No op stands out: the time is spread thinly, or is spent between ops.";
   return "No other op stands out: the ops above lost more than their cause accounts for, or the "
          "time is spread thinly.";
@@ -175,7 +192,7 @@ void add_unexplained(Page& page, const Diagnosis& diagnosis, const TableOf& tabl
 std::vector<int> other_moves(const Diagnosis& diagnosis) {
   std::set<int> shown(diagnosis.unexplained_groups.begin(), diagnosis.unexplained_groups.end());
   for (const Finding& finding : diagnosis.findings) {
-    shown.insert(finding.groups.begin(), finding.groups.end());
+    if (explains_ops(finding)) shown.insert(finding.groups.begin(), finding.groups.end());
   }
   const std::vector<Group>& groups = diagnosis.comparison.groups;
   std::vector<int> others;
@@ -190,7 +207,8 @@ std::vector<int> other_moves(const Diagnosis& diagnosis) {
 void add_moves(Page& page, const Diagnosis& diagnosis, const TableOf& table_of) {
   const std::vector<Group>& groups = diagnosis.comparison.groups;
   const std::vector<int> others = other_moves(diagnosis);
-  const bool follows_others = !diagnosis.findings.empty() || !diagnosis.unexplained_groups.empty();
+  const bool follows_others = std::ranges::any_of(diagnosis.findings, explains_ops) ||
+                              !diagnosis.unexplained_groups.empty();
   if (!others.empty()) {
     page.heading(follows_others ? "Other ops that moved" : "Ops that moved most");
     add_first_rows(page, table_of, others, rows_of_a_section, section_indent);
@@ -227,9 +245,11 @@ std::string terminal_text(const ComparisonReport& report, const Screen& screen, 
   Page page(screen);
   add_verdict(page, comparison);
   add_builds(page, report.a, report.b);
-  add_findings(
-      page, diagnosis.findings, [&](double us) { return cost_text(comparison.total, us); },
-      table_of);
+  FindingScale scale{[&](double us) { return cost_text(comparison.total, us); }, comparison.b};
+  if (comparison.total.verdict == Verdict::regression) {
+    scale.slowdown_us = comparison.total.added_us();
+  }
+  add_findings(page, diagnosis.findings, scale, table_of);
   add_unexplained(page, diagnosis, table_of);
   if (detail == Detail::all) {
     add_all_groups(page, comparison, table_of);

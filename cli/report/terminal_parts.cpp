@@ -9,8 +9,6 @@
 namespace perfdiff::report {
 namespace {
 
-constexpr size_t rows_of_a_finding = 5;
-
 std::string joined_known(std::vector<std::string> parts, std::string_view joint) {
   std::erase(parts, "");
   return fmt::to_string(fmt::join(parts, joint));
@@ -109,22 +107,6 @@ void add_first_rows(Page& page, const TableOf& table_of, std::span<const int> in
   }
 }
 
-void add_findings(Page& page, const std::vector<Finding>& findings,
-                  const std::function<std::string(double cost_us)>& cost_text,
-                  const TableOf& table_of) {
-  constexpr int indent = 3;
-  int number = 0;
-  for (const Finding& finding : findings) {
-    page.gap();
-    page.headline({{fmt::format("{}. {}", ++number, finding.rule), Tone::strong},
-                   {std::string(name_of(finding.status)), Tone::caution},
-                   cost_text(finding.cost_us)});
-    page.paragraph(finding.explanation, indent);
-    add_first_rows(page, table_of, finding.groups, rows_of_a_finding, indent + section_indent);
-    page.labelled({"Fix: ", Tone::good}, finding.fix, indent);
-  }
-}
-
 void add_startup(Page& page, const std::vector<Side>& sides) {
   const std::vector<std::string> phases = phase_names(sides);
   Table table{
@@ -163,7 +145,7 @@ void add_footer(Page& page, const std::optional<SavedRun>& saved,
                      saved->id, saved->store, flag),
          Tone::faint});
   }
-  if (!findings.empty()) {
+  if (!findings.empty() && findings.front().stands()) {
     page.paragraph(
         {fmt::format("For more on this cause: `perfdiff explain {}`", findings.front().rule),
          Tone::faint});

@@ -24,11 +24,6 @@ using TableOf = std::function<Table(std::span<const int> indexes)>;
 void add_first_rows(Page& page, const TableOf& table_of, std::span<const int> indexes, size_t most,
                     int indent);
 
-// `cost_text` words a finding's cost.
-void add_findings(Page& page, const std::vector<Finding>& findings,
-                  const std::function<std::string(double cost_us)>& cost_text,
-                  const TableOf& table_of);
-
 struct Side {
   std::string name;  // "A", or empty for the only build
   const Summary& summary;

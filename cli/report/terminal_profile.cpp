@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "cli/report/terminal.h"
-#include "cli/report/terminal_parts.h"
+#include "cli/report/terminal_findings.h"
 #include "cli/report/units.h"
 
 namespace perfdiff::report {
@@ -70,23 +70,42 @@ Table time_table(const ProfileReport& report, std::span<const int> indexes) {
   return table;
 }
 
+std::string lookup_text(const TuningLookup& lookup) {
+  if (lookup.outcome == "not-consulted") return "It has this op, and was not consulted.";
+  if (lookup.field.empty()) return "It has no op of this kind.";
+  return fmt::format("The nearest entry differs in {}: {}, not {}.", lookup.field, lookup.found,
+                     lookup.wanted);
+}
+
+// A rival that cannot compute the op at all is no news.
+void add_choice(Page& page, const Op& op, const Choice& choice) {
+  constexpr int indent = 2 * section_indent;
+  const Tone tone = choice.schedule_source == "fallback" ? Tone::caution : Tone::plain;
+  const int64_t workspace = choice.workspace_bytes.value_or(0);
+  page.headline({op.name,
+                 {choice.implementation, Tone::strong},
+                 {choice.schedule_source, tone},
+                 {workspace > 0 ? bytes_text(workspace) + " workspace" : "", Tone::faint}},
+                section_indent);
+  page.paragraph({choice.schedule, Tone::faint}, indent);
+  for (const Rejection& rival : choice.rejected) {
+    if (rival.cause == "unfit") continue;
+    page.labelled({fmt::format("not {}: ", rival.implementation), Tone::faint},
+                  {rival.reason, Tone::faint}, indent);
+  }
+  if (choice.tuning && choice.tuning->outcome != "hit") {
+    page.labelled({"tuning log: ", Tone::caution}, lookup_text(*choice.tuning), indent);
+  }
+}
+
 void add_choices(Page& page, const ProfileReport& report, std::span<const int> indexes) {
-  Table table{{{"op", Column::Kind::op},
-               {"implementation", Column::Kind::name},
-               {"from", Column::Kind::word},
-               {"schedule", Column::Kind::name}}};
+  bool is_first = true;
   for (const int index : indexes) {
     const Choice& choice = report.diagnosis.summary.ops[index].choice;
     if (choice.implementation.empty()) continue;
-    const Tone tone = choice.schedule_source == "fallback" ? Tone::caution : Tone::plain;
-    table.rows.push_back({report.profile.ops[index].name,
-                          choice.implementation,
-                          {choice.schedule_source, tone},
-                          choice.schedule});
+    if (std::exchange(is_first, false)) page.heading("What ran");
+    add_choice(page, report.profile.ops[index], choice);
   }
-  if (table.rows.empty()) return;
-  page.heading("What ran");
-  page.table(table, section_indent);
 }
 
 // A counter that stayed at zero gets no column, and an op with under one event a call no row.
@@ -159,7 +178,7 @@ std::string terminal_text(const ProfileReport& report, const Screen& screen, Det
 
   Page page(screen);
   add_total(page, report.profile, summary);
-  add_findings(page, report.diagnosis.findings, cost_text,
+  add_findings(page, report.diagnosis.findings, {cost_text, summary},
                [&](std::span<const int> ops) { return time_table(report, ops); });
   add_ops(page, report, detail);
   add_startup(page, {{"", summary}});

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "collector/config/config.h"
-#include "collector/profile/profile.h"
+#include "collector/profile/pair.h"
 
 namespace perfdiff {
 
@@ -25,11 +25,6 @@ struct MeasureOptions {
   double budget_seconds = 30;
   std::function<void(const std::string& status)> on_progress;  // may be empty
   bool probes = true;  // off, there is no roofline, and no counter or share of subnormals
-};
-
-struct ProfilePair {
-  Profile a;
-  Profile b;
 };
 
 // Launches fresh pairs of workers, which take turns, until `is_settled` or the budget ends.

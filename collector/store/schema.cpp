@@ -32,7 +32,22 @@ constexpr auto migrations = std::to_array<const char*>({
          role TEXT NOT NULL,
          json_bytes INTEGER NOT NULL,
          json_zlib BLOB NOT NULL,
-         PRIMARY KEY (run, role));)",
+         PRIMARY KEY (run, role));
+       CREATE TABLE trials (
+         run INTEGER NOT NULL REFERENCES runs (id),
+         number INTEGER NOT NULL,
+         rule TEXT NOT NULL,
+         role TEXT NOT NULL,
+         failure TEXT NOT NULL,
+         PRIMARY KEY (run, number));
+       CREATE TABLE trial_settings (
+         run INTEGER NOT NULL,
+         number INTEGER NOT NULL,
+         part TEXT NOT NULL,
+         key TEXT NOT NULL,
+         value TEXT NOT NULL,
+         PRIMARY KEY (run, number, part, key),
+         FOREIGN KEY (run, number) REFERENCES trials (run, number));)",
 });
 
 }  // namespace

@@ -48,6 +48,15 @@ Profile unpack(const PackedProfile& packed) {
   return profile;
 }
 
+void insert_profiles(Database& database, int64_t run, const std::vector<PackedProfile>& profiles) {
+  for (const PackedProfile& profile : profiles) {
+    Statement(database,
+              "INSERT INTO profiles (run, role, json_bytes, json_zlib) VALUES (?, ?, ?, ?)", run,
+              profile.role, profile.json_bytes, std::as_bytes(std::span(profile.json_zlib)))
+        .next_row();
+  }
+}
+
 int64_t insert_run(Database& database, const RunSummary& run,
                    const std::vector<PackedProfile>& profiles) {
   WriteTransaction transaction(database);
@@ -59,14 +68,23 @@ int64_t insert_run(Database& database, const RunSummary& run,
                 std::string(PERFDIFF_VERSION), run.command, run.a_label, run.b_label, run.verdict,
                 run.a_us, run.b_us, run.ratio, run.ratio_low, run.ratio_high, run.threshold)
           .only_integer();
-  for (const PackedProfile& profile : profiles) {
-    Statement(database,
-              "INSERT INTO profiles (run, role, json_bytes, json_zlib) VALUES (?, ?, ?, ?)", id,
-              profile.role, profile.json_bytes, std::as_bytes(std::span(profile.json_zlib)))
-        .next_row();
-  }
+  insert_profiles(database, id, profiles);
   transaction.commit();
   return id;
+}
+
+std::string trial_profile_role(int64_t number, std::string_view side) {
+  return fmt::format("{}.{}", number, side);
+}
+
+void insert_settings(Database& database, int64_t run, int64_t number, const std::string& part,
+                     const std::map<std::string, std::string>& settings) {
+  for (const auto& [key, value] : settings) {
+    Statement(database,
+              "INSERT INTO trial_settings (run, number, part, key, value) VALUES (?, ?, ?, ?, ?)",
+              run, number, part, key, value)
+        .next_row();
+  }
 }
 
 template <typename... Parameters>
@@ -110,9 +128,40 @@ Profile select_profile(const Database& database, int64_t run, const std::string&
   }
 }
 
+std::map<std::string, std::string> select_settings(const Database& database, int64_t run,
+                                                   int64_t number, const std::string& part) {
+  Statement statement(
+      database, "SELECT key, value FROM trial_settings WHERE run = ? AND number = ? AND part = ?",
+      run, number, part);
+  std::map<std::string, std::string> settings;
+  for (std::string key, value; statement.next_row(); settings[key] = value) {
+    statement.read_row(key, value);
+  }
+  return settings;
+}
+
+std::vector<Trial> select_trials(const Database& database, int64_t run) {
+  Statement statement(
+      database, "SELECT number, rule, role, failure FROM trials WHERE run = ? ORDER BY number",
+      run);
+  std::vector<Trial> trials;
+  while (statement.next_row()) {
+    Trial& trial = trials.emplace_back();
+    int64_t number = 0;
+    statement.read_row(number, trial.rule, trial.plan.role, trial.failure);
+    trial.plan.setup = select_settings(database, run, number, "setup");
+    trial.plan.change = select_settings(database, run, number, "change");
+    if (!trial.failure.empty()) continue;
+    trial.measured = {select_profile(database, run, trial_profile_role(number, "before")),
+                      select_profile(database, run, trial_profile_role(number, "after"))};
+  }
+  return trials;
+}
+
 StoredRun with_profiles(const Database& database, const RunSummary& summary) {
   StoredRun run{.summary = summary, .a = select_profile(database, summary.id, "a")};
   if (summary.b_label) run.b = select_profile(database, summary.id, "b");
+  run.trials = select_trials(database, summary.id);
   return run;
 }
 
@@ -176,6 +225,25 @@ int64_t Store::save(const RunSummary& summary, const Profile& only) {
   run.a_label = only.label;
   run.b_label.reset();
   return insert_run(*database_, run, {pack("a", only)});
+}
+
+void Store::add_trial(int64_t run, const Trial& trial) {
+  Database& database = *database_;
+  WriteTransaction transaction(database);
+  const int64_t number = Statement(database,
+                                   "INSERT INTO trials (run, number, rule, role, failure) "
+                                   "SELECT ?1, count(*) + 1, ?2, ?3, ?4 FROM trials WHERE run = ?1 "
+                                   "RETURNING number",
+                                   run, trial.rule, trial.plan.role, trial.failure)
+                             .only_integer();
+  insert_settings(database, run, number, "setup", trial.plan.setup);
+  insert_settings(database, run, number, "change", trial.plan.change);
+  if (trial.failure.empty()) {
+    insert_profiles(database, run,
+                    {pack(trial_profile_role(number, "before"), trial.measured.a),
+                     pack(trial_profile_role(number, "after"), trial.measured.b)});
+  }
+  transaction.commit();
 }
 
 StoredRun Store::load(int64_t id) const {

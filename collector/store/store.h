@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "collector/profile/profile.h"
+#include "collector/profile/trial.h"
 
 namespace perfdiff {
 
@@ -32,6 +32,7 @@ struct StoredRun {
   RunSummary summary;
   Profile a;
   std::optional<Profile> b;
+  std::vector<Trial> trials;  // in the order in which they ran
 };
 
 class Database;
@@ -52,6 +53,9 @@ class Store {
   // Each saves all or nothing, and returns the run's id.
   int64_t save(const RunSummary& summary, const Profile& a, const Profile& b);
   int64_t save(const RunSummary& summary, const Profile& only);
+
+  // Adds one to a saved run, so that an interruption loses only the trial under way.
+  void add_trial(int64_t run, const Trial& trial);
 
   StoredRun load(int64_t id) const;
   StoredRun load_latest() const;

@@ -48,15 +48,16 @@ TEST_F(Measuring, FindsAndExplainsAFallbackAndShowsItAgain) {
 TEST_F(Measuring, BlamesMoreWorkBetweenTwoExportedModels) {
   output_of({"export", conv, "small.onnx"});
   output_of({"export", "zoo:conv2d(in=32, out=32, size=64)", "large.onnx"});
-  const Json report = Json::parse(output_of({"run", "small.onnx", "large.onnx", "--json", "-"}));
+  const Json report =
+      Json::parse(output_of({"run", "small.onnx", "large.onnx", "--no-verify", "--json", "-"}));
   EXPECT_EQ(report.at("verdict"), "regression");
   EXPECT_EQ(report.at("findings").at(0).at("rule"), "more-work");
 }
 
 TEST_F(Measuring, EachSideGetsItsOwnSettingsAndDump) {
-  const Json report =
-      Json::parse(output_of({"run", conv, conv, "--set-a", "batch=3", "--set", "batch=2", "--dump",
-                             "stages", "--budget", "0", "--db", "other.db", "--json", "-"}));
+  const Json report = Json::parse(
+      output_of({"run", conv, conv, "--set-a", "batch=3", "--set", "batch=2", "--dump", "stages",
+                 "--budget", "0", "--no-verify", "--db", "other.db", "--json", "-"}));
   EXPECT_EQ(report.at("a").at("batch"), 3);
   EXPECT_EQ(report.at("b").at("batch"), 2);
   EXPECT_FALSE(std::filesystem::is_empty(folder.path() / "stages/a"));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/profile/profile.h"
+#include "collector/profile/pair.h"
 #include "tests/analyzer/simulation/builds.h"
 
 namespace perfdiff::simulation {
@@ -21,10 +21,7 @@ struct Host {
 constexpr Host quiet_host{
     .drift = 0, .jitter = 0, .process_bias = 0, .op_bias = 0, .spike_rate = 0, .gap_share = 0};
 
-struct Pair {
-  Profile a;
-  Profile b;
-};
+using Pair = ProfilePair;
 
 Pair measure(const Build& a, const Build& b, int launches, const Host& host = {},
              unsigned seed = 1);

@@ -1,0 +1,116 @@
+#include "cli/comparing.h"
+
+#include <filesystem>
+
+#include "cli/measuring.h"
+#include "rules/verify.h"
+
+namespace perfdiff::cli {
+namespace {
+
+RunSummary summary_of(const Comparison& comparison) {
+  const Change& total = comparison.total;
+  RunSummary summary{.command = "run",
+                     .verdict = std::string(name_of(total.verdict)),
+                     .a_us = total.a_us,
+                     .b_us = total.b_us,
+                     .ratio = total.ratio,
+                     .threshold = comparison.threshold};
+  if (total.interval) {
+    summary.ratio_low = total.interval->low;
+    summary.ratio_high = total.interval->high;
+  }
+  return summary;
+}
+
+MeasureOptions with_prefix(MeasureOptions options, const std::string& prefix) {
+  options.on_progress = [prefix, show = options.on_progress](const std::string& status) {
+    show(prefix + status);
+  };
+  return options;
+}
+
+ProfilePair measure_trial(const TrialRequest& request, const MeasureOptions& of_comparison) {
+  MeasureOptions options = with_prefix(of_comparison, request.purpose + ": ");
+  options.budget_seconds = request.budget_seconds;
+  options.probes = false;
+  return measure_pair(request.before, request.after, options, request.is_settled);
+}
+
+// Keeps the first failure, and tries nothing after it.
+void try_to_save(Compared& compared, const std::string& what, const std::function<void()>& save) {
+  if (compared.save_failure) return;
+  try {
+    save();
+  } catch (const InputError& error) {
+    compared.save_failure = what + " not saved. " + error.what();
+  }
+}
+
+Compared compare_with(const Config& a, const Config& b, const ComparingOptions& options,
+                      const MeasureOptions& measuring, Store& store) {
+  ProfilePair measured = measure_pair(a, b, measuring, [&](const ProfilePair& so_far) {
+    return is_settled(so_far.a, so_far.b, options.compare);
+  });
+  Compared compared;
+  report::ComparisonReport& report = compared.report;
+  report.diagnosis = diagnose(measured.a, measured.b, options.compare);
+  try_to_save(compared, "this run was", [&] {
+    const int64_t id = store.save(summary_of(report.diagnosis.comparison), measured.a, measured.b);
+    report.saved = report::SavedRun{id, options.store_file};
+  });
+  const auto save_trial = [&](const Trial& trial) {
+    try_to_save(compared, "this run's experiments were",
+                [&] { store.add_trial(report.saved->id, trial); });
+  };
+  if (options.verifies) {
+    report.diagnosis = diagnose_and_verify(
+        measured,
+        {.a = a,
+         .b = b,
+         .compare = options.compare,
+         .budget_seconds = measuring.budget_seconds,
+         .measure = [&](const TrialRequest& request) { return measure_trial(request, measuring); },
+         .on_trial = save_trial});
+  }
+  report.a = std::move(measured.a);
+  report.b = std::move(measured.b);
+  return compared;
+}
+
+}  // namespace
+
+ComparingOptions comparing_options(const Arguments& arguments) {
+  ComparingOptions options{.budget_seconds = budget_seconds(arguments),
+                           .verifies = !arguments.has("no-verify"),
+                           .store_file = store_file(arguments)};
+  options.compare.threshold = threshold_of(arguments).value_or(options.compare.threshold);
+  return options;
+}
+
+std::pair<Config, Config> side_configs(const Arguments& arguments,
+                                       const std::vector<std::string>& overrides) {
+  const auto load = [&](size_t operand, const std::string& side) {
+    std::vector<std::string> lines = arguments.all("set");
+    for (const std::string& line : arguments.all("set-" + side)) lines.push_back(line);
+    if (const auto folder = arguments.last("dump")) {
+      lines.push_back("dump=" + (std::filesystem::path(*folder) / side).string());
+    }
+    lines.insert(lines.end(), overrides.begin(), overrides.end());
+    return load_config(arguments.operands[operand], lines);
+  };
+  return {load(0, "a"), load(1, "b")};
+}
+
+void Compared::throw_if_unsaved() const {
+  if (save_failure) throw InputError(*save_failure);
+}
+
+Compared compare_builds(const Config& a, const Config& b, const ComparingOptions& options,
+                        Store& store) {
+  return with_progress(options.budget_seconds, [&](const MeasureOptions& measuring) {
+    return compare_with(a, b, options, with_prefix(measuring, options.progress_prefix), store);
+  });
+}
+
+}  // namespace perfdiff::cli

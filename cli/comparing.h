@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cli/command.h"
+#include "cli/report/report.h"
+#include "collector/config/config.h"
+#include "collector/store/store.h"
+
+// One whole comparison of two configs: measure, save, diagnose, and test the findings.
+namespace perfdiff::cli {
+
+struct ComparingOptions {
+  std::optional<double> budget_seconds;
+  CompareOptions compare;
+  bool verifies = true;
+  std::string store_file;
+  std::string progress_prefix;  // starts each progress line: "batch=2: "
+};
+
+// From --budget, --threshold, --no-verify and --db.
+ComparingOptions comparing_options(const Arguments& arguments);
+
+// A's and B's, from the operands, --set, --set-a, --set-b and --dump. `overrides` win over those.
+std::pair<Config, Config> side_configs(const Arguments& arguments,
+                                       const std::vector<std::string>& overrides = {});
+
+struct Compared {
+  report::ComparisonReport report;
+  std::optional<std::string> save_failure;  // a measurement is worth reporting even so
+
+  void throw_if_unsaved() const;  // InputError
+};
+
+// The measurement is saved before the experiments start, and each of those as it ends.
+Compared compare_builds(const Config& a, const Config& b, const ComparingOptions& options,
+                        Store& store);
+
+}  // namespace perfdiff::cli
