@@ -102,10 +102,17 @@ void check_all_bound(const Symbols& symbols, const std::map<std::string, int64_t
        fmt::format("add {} to the config", fmt::join(lines, " and ")));
 }
 
+bool is_named_like_a_batch(const std::string& symbol) {
+  const std::string name = lower_case(symbol);
+  return name.find("batch") != std::string::npos || contains({"n", "b", "bs"}, name);
+}
+
 // Images and volumes lead with their batch. In a tensor of rank 2 or 3 the leading axis could be
 // channels or the rows of a matrix, so it counts only if it comes through to the output.
 bool leads_with_batch(const Shape& input, const Shape& output) {
   if (input.size() < 2 || input[0] == 0) return false;
+  // [tokens, 1, width] is how PyTorch's transformers take one sequence by default.
+  if (input.size() == 3 && input[1] == 1) return false;
   return input.size() >= 4 || (!output.empty() && output[0] == input[0]);
 }
 
@@ -121,10 +128,14 @@ BoundInputs bind_inputs(const std::vector<FileInput>& inputs, const DimensionBin
     settings.insert(fmt::format("dim.{} = {}", symbol, size));
 
   BoundInputs bound;
-  for (const std::string& symbol : batch_symbols(inputs)) {
+  const Symbols leading = batch_symbols(inputs);
+  for (const std::string& symbol : leading) {
+    // `dim.sequence = 256` is more work on one sample, even where that axis leads.
+    if (sizes.contains(symbol) && !is_named_like_a_batch(symbol)) continue;
     if (sizes.emplace(symbol, batch).second) settings.insert(fmt::format("batch = {}", batch));
     if (!bound.batch) bound.batch = sizes[symbol];
   }
+  if (!bound.batch && !leading.empty() && !bindings.batch) bound.batch = 1;
   check_all_bound(symbols, sizes);
 
   bound.settings = fmt::to_string(fmt::join(settings, ", "));
@@ -142,6 +153,9 @@ int64_t fixed_batch(const Graph& graph, std::optional<int64_t> wanted) {
   const int64_t leading = input.empty() ? 1 : input[0];
   const int64_t batch = leads_with_batch(input, graph.values[graph.outputs[0]].shape) ? leading : 1;
   if (!wanted || *wanted == batch || *wanted == leading) return wanted.value_or(batch);
+  // Below rank 4 the guess can be wrong, and `batch` corrects it.
+  if (input.size() < 4 && (*wanted == 1 || (input.size() == 3 && *wanted == input[1])))
+    return *wanted;
   fail(fmt::format("`batch = {}` cannot apply, because its first input has the fixed shape {}",
                    *wanted, shape_text(input)),
        "remove `batch`, or export the model with a dynamic batch");

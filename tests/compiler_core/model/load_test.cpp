@@ -46,6 +46,14 @@ TEST(Dimensions, ALeadingSymbolIsNotAlwaysTheBatch) {
               HasSubstr("add `dim.tokens = SIZE` to the config"));
 }
 
+TEST(Dimensions, ASequenceThatLeadsIsNotABatch) {
+  EXPECT_EQ(bound("float[64,1,4] x"), "64x1x4 batch 1");
+  EXPECT_EQ(bound("float[64,2,4] x", {.batch = 2}), "64x2x4 batch 2");
+  EXPECT_EQ(bound("float[64,4] x", {.batch = 1}), "64x4 batch 1");
+  EXPECT_EQ(bound("float[tokens,1,4] x", {.named = {{"tokens", 64}}}), "64x1x4 batch 1");
+  EXPECT_EQ(bound("float[tokens,4] x", {.named = {{"tokens", 64}}}), "64x4 batch 1");
+}
+
 TEST(Dimensions, AnUnboundOneSaysWhichLinesToAdd) {
   EXPECT_THAT(load_error(relu_of("float[N,height,?] x")),
               EndsWith("model.onnx: its inputs have no size for 'height', 'x_2'; "
