@@ -1,5 +1,5 @@
 # Both back ends, so that any host can check the code for every instruction set.
 llvm_map_components_to_libnames(back_ends X86 AArch64)
 perfdiff_tests(compiler_tests
-  FOLDERS .
+  FOLDERS . quantize
   USES perfdiff_compiler perfdiff_node_cases perfdiff_llvm ${back_ends})

@@ -99,7 +99,7 @@ TEST(Load, ZooModelsComeInTheSameWay) {
             "2x3x32x32 batch 2");
 }
 
-TEST(Load, AnInitializerListedAsAnInputIsAConstant) {
+TEST(Load, AnInitializerListedAsAnInputNeedsNoData) {
   const Graph graph =
       load({"(float[1] w, float[1] x) => (float y) <float[1] w = {3}> { y = Mul(x, w) }"}).graph;
   EXPECT_THAT(interpret(graph, {floats({1}, {2})})[0], is_close_to(floats({1}, {6})));

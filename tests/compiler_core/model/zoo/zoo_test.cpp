@@ -105,6 +105,27 @@ TEST(Zoo, ReadsEveryFormOfPadding) {
   EXPECT_THAT(pads_of("zoo:conv2d(pad=same, stride=2, size=8x9)"), ElementsAre(0, 1, 1, 1));
 }
 
+TEST(Zoo, ExpressesAnyTwoDimensionalLayer) {
+  const std::string window = "size=9x20, kernel=2x5, stride=1x3, dilation=2x1, pad=0x1x2x3)";
+  EXPECT_THAT(output_shapes("zoo:conv2d(in=6, out=9, groups=3, " + window),
+              ElementsAre(Shape{1, 9, 9, 7}));
+  EXPECT_THAT(output_shapes("zoo:depthwise(channels=5, " + window), ElementsAre(Shape{1, 5, 9, 7}));
+}
+
+TEST(Zoo, RepeatsCapTheBlocksOfAStage) {
+  const std::vector<std::string> names = node_names("zoo:efficientnet_b0(repeats=2)");
+  EXPECT_THAT(names, Contains(HasSubstr("features.6.1/")));
+  EXPECT_THAT(names, Not(Contains(HasSubstr("features.6.2/"))));
+  EXPECT_THAT(names, Not(Contains(HasSubstr("features.7.1/"))));
+}
+
+TEST(Zoo, WeightsCanBeMadeSubnormal) {
+  const Graph graph = load_model("zoo:conv2d(in=2, out=2, weight_scale=1e-39)", {}).graph;
+  for (const float weight : graph.values[graph.nodes[0].inputs[1]].constant->elements<float>()) {
+    EXPECT_EQ(std::fpclassify(weight), FP_SUBNORMAL);
+  }
+}
+
 TEST(Zoo, EfficientNetB4PadsAsTensorFlowDoes) {
   const Graph graph = load_model("zoo:efficientnet_b4", {}).graph;
   std::vector<std::pair<int64_t, int64_t>> before_and_after;
@@ -172,6 +193,8 @@ TEST(Zoo, BadLocationsNameTheFix) {
       {"zoo:conv2d(pad=0 0 1 1)", "whole numbers from 0"},
       {"zoo:conv2d(bias=)", "Use one of false, true"},
       {"zoo:conv2d(activation=swish)", "silu"},
+      {"zoo:dense(weight_scale=nan)", "Use a number from 0"},
+      {"zoo:efficientnet_b0(repeats=0)", "whole numbers from 1"},
       {"zoo:pool(pad=3)", "less padding"},
   };
   for (const auto& entry : cases) {
