@@ -1,5 +1,6 @@
 #include <onnx/onnx_pb.h>
 
+#include <array>
 #include <charconv>
 #include <fstream>
 
@@ -12,6 +13,11 @@ namespace {
 
 namespace fs = std::filesystem;
 using onnx::TensorProto;
+
+// The element types after BFLOAT16, which ONNX 1.12's classes cannot name.
+constexpr std::array later_types = {"FLOAT8E4M3FN",   "FLOAT8E4M3FNUZ", "FLOAT8E5M2",
+                                    "FLOAT8E5M2FNUZ", "UINT4",          "INT4",
+                                    "FLOAT4E2M1",     "FLOAT8E8M0"};
 
 struct ExternalData {
   fs::path location;
@@ -124,6 +130,10 @@ DType dtype_of(int64_t onnx_type) {
     default: break;
   }
   if (onnx_type <= TensorProto::UNDEFINED) malformed("it has no element type");
+  if (const int64_t later = onnx_type - TensorProto::BFLOAT16 - 1;
+      later >= 0 && later < std::ssize(later_types)) {
+    unsupported("{} tensors", later_types[later]);
+  }
   if (onnx_type > TensorProto::DataType_MAX) unsupported("ONNX element type {}", onnx_type);
   unsupported("{} tensors", TensorProto::DataType_Name(static_cast<int>(onnx_type)));
 }

@@ -268,7 +268,7 @@ TEST(Faults, UnsupportedUsesSuggestOnnxRuntime) {
       {"y = Reshape(m, ids)", "a 'shape' input that depends on run-time data"},
       {"p, y = MaxPool<kernel_shape = [2, 2]>(x)", "using output 2 of node 'MaxPool_0' (MaxPool)"},
       {"y = Cast<to = 10>(x)", "FLOAT16 tensors"},
-      {"y = Cast<to = 17>(x)", "element type 17"},
+      {"y = Cast<to = 99>(x)", "element type 99"},
       {"y = Cast<to = 11>(x)", "f64 at run time"},
       {"y = ReduceSum(ids)", "reduce_sum of i64 at run time"},
       {"y = Sqrt(ids)", "sqrt of i64"},
