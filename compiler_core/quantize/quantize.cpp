@@ -167,7 +167,7 @@ class LayerQuantizer {
   // layer has no use for it.
   int largest_weight(const Node& layer, const Tensor& floats) const {
     const bool is_depthwise = layer.op == Op::conv && floats.shape()[1] == 1;
-    return target_.instruction_set == "AVX2" && !is_depthwise ? 64 : 127;
+    return target_.has("avx2") && !target_.has_byte_dot && !is_depthwise ? 64 : 127;
   }
 
   const Graph& graph_;
