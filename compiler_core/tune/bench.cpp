@@ -38,6 +38,7 @@ std::vector<Plan> plans_for(const LoneOp& lone, const std::vector<Candidate>& ca
       }
     }
     auto parts = std::make_unique<PlanParts>(options.threads);
+    parts->flushes_denormals = options.flush_denormals;
     const std::vector<KernelEntry> entries = link_kernels(own, parts->linker);
     assemble(std::move(programs[i]), std::move(lowered[i]), entries, *parts);
     Plan& plan = plans.emplace_back(std::move(parts));

@@ -6,6 +6,7 @@
 #include <random>
 #include <set>
 
+#include "compiler_core/model/convert.h"
 #include "compiler_core/model/elements.h"
 #include "compiler_core/model/error.h"
 #include "compiler_core/model/interpreter/interpreter.h"
@@ -42,7 +43,14 @@ model::ValueId add_flat_value(Program& program, model::ValueId value) {
 }
 
 model::Tensor read_view(const model::Tensor& storage, const View& view) {
-  return model::strided_copy(storage, view.shape, view.strides, view.offset);
+  model::Tensor stored = model::strided_copy(storage, view.shape, view.strides, view.offset);
+  if (!view.dequantization) return stored;
+  const auto [scale, zero_point] = *view.dequantization;
+  model::Tensor floats = model::converted(stored, DType::f32);
+  for (float& value : floats.elements<float>()) {
+    value = (value - static_cast<float>(zero_point)) * scale;
+  }
+  return floats;
 }
 
 const model::Tensor& content_of(const LoneOp& lone, int storage) {
