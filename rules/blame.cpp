@@ -110,7 +110,9 @@ std::string Blame::ops_text() const {
     const std::string& implementation = build.choice(op).implementation;
     kernels.push_back(implementation.empty() ? name_of(build.op(op).kind) : implementation);
   }
-  if (ops.size() == 1) return fmt::format("1 op ({})", kernels.front());
+  if (std::ranges::count(kernels, kernels.front()) == std::ssize(kernels)) {
+    return count_text(ops.size(), fmt::format("{} op", kernels.front()));
+  }
   return fmt::format("{} ops ({})", ops.size(), tally_text(kernels));
 }
 

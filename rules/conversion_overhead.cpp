@@ -92,7 +92,7 @@ Claim find_conversion_overhead(const Evidence& evidence) {
     explanation += fmt::format(" They keep {} from being fused.", count_text(apart, "more op"));
   }
   if (const Blame islands = blame_float_islands(evidence); !islands.ops.empty()) {
-    explanation += fmt::format(" Between them, {} that A runs in int8 ran in float.",
+    explanation += fmt::format(" Also, {} that A runs in int8 ran in float.",
                                count_text(islands.ops.size(), "op"));
     blame.merge(islands);
   }

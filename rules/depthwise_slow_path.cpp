@@ -122,8 +122,8 @@ std::string siblings_sentence(const Blame& blame) {
   if (!siblings.are_timed() || work <= 0) return "";
   const double ratio = blame.taken_us / siblings.us_for(work);
   if (ratio < usual_spread) return "";
-  return fmt::format(" The {} that kept it {} {} as fast per multiply-add.", siblings.count,
-                     siblings.count == 1 ? "is" : "are", ratio_text(ratio));
+  return fmt::format(" Per multiply-add, that is {} as long as the {} that kept the fast kernel.",
+                     ratio_text(ratio), count_text(siblings.count, "layer"));
 }
 
 // The costliest op's first, and one for each attribute.
@@ -148,10 +148,10 @@ Claim depthwise_claim(const Blame& blame) {
   const std::vector<Rejection> guards = guards_of(build, op);
   const Settings remedies = guard_remedies(blame);
   const std::string explanation =
-      fmt::format("{} missed the fast kernel, `{}`, and ran a general one{}.{}{} {}",
+      fmt::format("{} missed the fast kernel, `{}`, and ran a general one{}.{} {}{}",
                   count_text(blame.ops.size(), "depthwise convolution"),
                   guards.front().implementation, build.fell_back(op) ? " as plain loops" : "",
-                  guard_reasons(blame), siblings_sentence(blame), blame.time_sentence());
+                  guard_reasons(blame), blame.time_sentence(), siblings_sentence(blame));
   std::string fix = blame.fix_text(remedies, "");
   fix += remedies.empty() ? "Change" : " Or change";
   fix += " these layers so that the fast kernel takes them, and check the model's accuracy again.";

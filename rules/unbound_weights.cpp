@@ -50,9 +50,13 @@ std::map<int, int> newly_unbound_layers(const Evidence& evidence) {
 // A layer that has an op to repack for it runs as it always did. Any other does that work itself.
 Blame blame_unbound_layers(const Evidence& evidence, const std::map<int, int>& layers) {
   const Build& b = evidence.b;
+  std::set<std::string_view> repacked;
+  for (const Op& op : b.profile.ops) {
+    if (is_repack(op)) repacked.insert(main_name(op));
+  }
   std::set<int> on_their_own;
   for (const auto& [group, op] : layers) {
-    if (!any_op(b, evidence.comparison.groups[group].b_ops, is_repack)) on_their_own.insert(op);
+    if (!repacked.contains(main_name(b.op(op)))) on_their_own.insert(op);
   }
   return blame_slow_ops(evidence, [&](int op, std::optional<int> a_op) {
     return on_their_own.contains(op) && is_same_type(evidence, op, *a_op) && !b.fell_back(op) &&

@@ -27,6 +27,20 @@ bool spills_workspace(const Choice& choice) {
   return choice.workspace_bytes.value_or(0) > cached_workspace_bytes;
 }
 
+std::string shape_handicap(const Op& op) {
+  if (op.inputs.size() < 2 || op.outputs.empty()) return "";
+  const std::vector<int64_t>& weights = op.inputs[1].shape;
+  const std::vector<int64_t>& output = op.outputs[0].shape;
+  if (weights.size() != 4 || output.size() != 4) return "";
+  if (const int64_t channels = std::min(weights[0], weights[1]); channels < enough_channels) {
+    return fmt::format(" {} has only {}, too few to repay the transforms.", op.name,
+                       count_text(channels, "channel"));
+  }
+  if (output[0] * output[2] * output[3] >= enough_pixels) return "";
+  return fmt::format(" {} makes only {}×{} pixels, too few to repay its larger weights.", op.name,
+                     output[2], output[3]);
+}
+
 std::string why_winograd_loses(const Build& build, int index) {
   const Op& op = build.op(index);
   const Choice& choice = build.choice(index);
@@ -34,23 +48,12 @@ std::string why_winograd_loses(const Build& build, int index) {
   if (build.fell_back(index)) {
     return " It has no tuned schedule here, so it ran the fallback: plain loops." + miss;
   }
-  if (spills_workspace(choice)) {
-    return fmt::format(" In {} it fills {} of scratch memory a call, too much for the caches.{}",
-                       op.name, bytes_text(*choice.workspace_bytes), miss);
+  std::string text = shape_handicap(op);
+  if (text.empty() && spills_workspace(choice)) {
+    text = fmt::format(" {} fills {} of scratch memory a call, too much for the caches.", op.name,
+                       bytes_text(*choice.workspace_bytes));
   }
-  if (op.inputs.size() < 2 || op.outputs.empty()) return miss;
-  const std::vector<int64_t>& weights = op.inputs[1].shape;
-  const std::vector<int64_t>& output = op.outputs[0].shape;
-  if (weights.size() != 4 || output.size() != 4) return miss;
-  if (const int64_t channels = std::min(weights[0], weights[1]); channels < enough_channels) {
-    return fmt::format(" {} has only {}, too few to repay the transforms.{}", op.name,
-                       count_text(channels, "channel"), miss);
-  }
-  if (output[0] * output[2] * output[3] < enough_pixels) {
-    return fmt::format(" {} makes only {}×{} pixels, too few to repay its larger weights.{}",
-                       op.name, output[2], output[3], miss);
-  }
-  return miss;
+  return text + miss;
 }
 
 // A's own settings say best what let Winograd in; its schedules are another matter.

@@ -85,7 +85,7 @@ TEST(FoundingReports, StridedDepthwise) {
   const std::vector<Finding> findings = diagnosed(a, b).findings;
   ASSERT_THAT(costs_of(findings), ElementsAre("depthwise-slow-path 3500"));
   EXPECT_THAT(findings[0].explanation,
-              AllOf(HasSubstr("conv1: it needs padding"), HasSubstr("82.0× as fast")));
+              AllOf(HasSubstr("conv1: it needs padding"), HasSubstr("82.0× as long")));
   EXPECT_THAT(settings_of(findings[0]),
               ElementsAre("policy.depthwise_int8.same_padding_only = off"));
   ASSERT_THAT(variants_of(findings[0]), ElementsAre("padding 0,0,1,1 to 1", "stride 2 to 1"));
@@ -116,7 +116,7 @@ TEST(WinogradMisuse, SaysWhyATunedOneLoses) {
   };
   EXPECT_THAT(explanation({}, 30'000'000),
               AllOf(HasSubstr("winograd-misuse"), HasSubstr("30.0 MB")));
-  EXPECT_THAT(explanation({.inputs = 3}, 1000), HasSubstr("only 3 channels"));
+  EXPECT_THAT(explanation({.inputs = 3}, 30'000'000), HasSubstr("only 3 channels"));
   EXPECT_THAT(explanation({.size = 4}, 1000), HasSubstr("only 4×4 pixels"));
 }
 
