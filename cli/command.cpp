@@ -42,7 +42,7 @@ std::vector<options::option> split_words(const Command& command,
 
 [[noreturn]] void refuse_flag(const Command& command, const std::string& word) {
   const std::string typed = word.substr(0, word.find('='));
-  if (typed == "--html" || typed == "--sweep") {
+  if (typed == "--html") {
     refuse(command, fmt::format("{} is not in this release.", typed));
   }
   std::vector<std::string> names;

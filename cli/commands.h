@@ -9,6 +9,7 @@ Command run_command();
 Command profile_command();
 Command show_command();
 Command tune_command();
+Command repro_command();
 Command exec_command();
 Command export_command();
 Command explain_command();

@@ -63,7 +63,8 @@ Compared compare_with(const Config& a, const Config& b, const ComparingOptions& 
     try_to_save(compared, "this run's experiments were",
                 [&] { store.add_trial(report.saved->id, trial); });
   };
-  if (options.verifies) {
+  const bool regressed = report.diagnosis.comparison.total.verdict == Verdict::regression;
+  if (options.verifies && (regressed || !options.verifies_only_a_regression)) {
     report.diagnosis = diagnose_and_verify(
         measured,
         {.a = a,
@@ -88,11 +89,16 @@ ComparingOptions comparing_options(const Arguments& arguments) {
   return options;
 }
 
+std::vector<std::string> side_overrides(const Arguments& arguments, const std::string& side) {
+  std::vector<std::string> lines = arguments.all("set");
+  for (const std::string& line : arguments.all("set-" + side)) lines.push_back(line);
+  return lines;
+}
+
 std::pair<Config, Config> side_configs(const Arguments& arguments,
                                        const std::vector<std::string>& overrides) {
   const auto load = [&](size_t operand, const std::string& side) {
-    std::vector<std::string> lines = arguments.all("set");
-    for (const std::string& line : arguments.all("set-" + side)) lines.push_back(line);
+    std::vector<std::string> lines = side_overrides(arguments, side);
     if (const auto folder = arguments.last("dump")) {
       lines.push_back("dump=" + (std::filesystem::path(*folder) / side).string());
     }
@@ -111,6 +117,16 @@ Compared compare_builds(const Config& a, const Config& b, const ComparingOptions
   return with_progress(options.budget_seconds, [&](const MeasureOptions& measuring) {
     return compare_with(a, b, options, with_prefix(measuring, options.progress_prefix), store);
   });
+}
+
+report::ComparisonReport report_of(StoredRun run, const std::string& store_file) {
+  CompareOptions options;
+  options.threshold = run.summary.threshold.value_or(options.threshold);
+  report::ComparisonReport report{.a = std::move(run.a),
+                                  .b = std::move(run.b.value()),
+                                  .saved = report::SavedRun{run.summary.id, store_file}};
+  report.diagnosis = diagnose(report.a, report.b, options, run.trials);
+  return report;
 }
 
 }  // namespace perfdiff::cli

@@ -17,12 +17,16 @@ struct ComparingOptions {
   std::optional<double> budget_seconds;
   CompareOptions compare;
   bool verifies = true;
+  bool verifies_only_a_regression = false;  // of the total
   std::string store_file;
   std::string progress_prefix;  // starts each progress line: "batch=2: "
 };
 
 // From --budget, --threshold, --no-verify and --db.
 ComparingOptions comparing_options(const Arguments& arguments);
+
+// --set, and then --set-a or --set-b. `side` is "a" or "b".
+std::vector<std::string> side_overrides(const Arguments& arguments, const std::string& side);
 
 // A's and B's, from the operands, --set, --set-a, --set-b and --dump. `overrides` win over those.
 std::pair<Config, Config> side_configs(const Arguments& arguments,
@@ -38,5 +42,8 @@ struct Compared {
 // The measurement is saved before the experiments start, and each of those as it ends.
 Compared compare_builds(const Config& a, const Config& b, const ComparingOptions& options,
                         Store& store);
+
+// A stored comparison, diagnosed afresh with its own threshold.
+report::ComparisonReport report_of(StoredRun run, const std::string& store_file);
 
 }  // namespace perfdiff::cli

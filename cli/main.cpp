@@ -18,7 +18,7 @@ constexpr int exit_bad_input = 2;
 constexpr int exit_failed = 3;
 
 constexpr auto planned_commands = std::to_array<std::string_view>(
-    {"bisect", "diff", "doctor", "gate", "gui", "history", "record", "repro"});
+    {"bisect", "diff", "doctor", "gate", "gui", "history", "record"});
 
 const Command& command_named(const std::vector<Command>& commands, const std::string& name) {
   const auto found = std::ranges::find(commands, name, &Command::name);
@@ -40,8 +40,8 @@ const Command& command_named(const std::vector<Command>& commands, const std::st
 
 void dispatch(const std::vector<std::string>& words) {
   const std::vector<Command> commands = {run_command(),    profile_command(), show_command(),
-                                         tune_command(),   exec_command(),    export_command(),
-                                         explain_command()};
+                                         repro_command(),  tune_command(),    exec_command(),
+                                         export_command(), explain_command()};
   if (words.empty()) {
     print(help_text(commands));
     throw InputError("name a command.");

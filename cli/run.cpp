@@ -1,11 +1,13 @@
 #include "cli/commands.h"
 #include "cli/comparing.h"
 #include "cli/measuring.h"
+#include "cli/sweep.h"
 
 namespace perfdiff::cli {
 namespace {
 
 void run(const Arguments& arguments) {
+  if (arguments.has("sweep")) return sweep(arguments);
   const ComparingOptions options = comparing_options(arguments);
   const auto [a, b] = side_configs(arguments);
   const Output output(arguments, files_in_use(arguments, {a, b}));
@@ -34,12 +36,14 @@ Command run_command() {
                     set_flag(),
                     {"set-a", "KEY=VALUE", "The same, for A alone. It wins over --set"},
                     {"set-b", "KEY=VALUE", "The same, for B alone"},
+                    sweep_flag(),
                     all_flag(),
                     {"dump", "DIR", "Write each stage of the compiler to DIR/a and DIR/b"},
                     {"no-verify", "", "Skip the experiments that test the findings"},
                     db_flag()},
           .examples = {"perfdiff run before.onnx after.onnx",
                        "perfdiff run a.cfg b.cfg --set threads=2 --json report.json",
+                       "perfdiff run a.cfg b.cfg --sweep batch=1,2,8",
                        "perfdiff run zoo:resnet18 zoo:resnet18 --set-b policy.untuned=fallback"},
           .run = run};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/commands.h"
+#include "cli/comparing.h"
 #include "cli/measuring.h"
 #include "cli/report/profile_file.h"
 #include "cli/report/units.h"
@@ -69,11 +70,7 @@ void show_run(StoredRun run, const std::string& store, const Arguments& argument
               const Output& output) {
   const report::SavedRun saved{run.summary.id, store};
   if (!run.b) return show_profile(std::move(run.a), saved, arguments, output);
-  CompareOptions options;
-  options.threshold = run.summary.threshold.value_or(options.threshold);
-  report::ComparisonReport report{.a = std::move(run.a), .b = std::move(*run.b), .saved = saved};
-  report.diagnosis = diagnose(report.a, report.b, options, run.trials);
-  deliver_report(report, arguments, output);
+  deliver_report(report_of(std::move(run), store), arguments, output);
 }
 
 void show(const Arguments& arguments) {

@@ -248,7 +248,7 @@ double multiply_adds(const OneOp& op) {
 
 Settings lone_settings(const Profile& build, const Op& op) {
   const OneOp one = one_op_of(op).value();
-  const bool is_integer = op.inputs[0].dtype == "u8" || op.inputs[0].dtype == "i8";
+  const bool is_integer = is_8_bit(dtype_of(op));
   const bool is_fed = is_heavy(op) && op.inputs[1].constant == false;
   Settings settings = {{"batch", std::to_string(one.batch)},
                        {"precision", is_integer ? "int8" : "model"},

@@ -13,6 +13,7 @@
 #include "collector/worker/records.h"
 #include "compiler_core/model/npy.h"
 #include "compiler_core/roofline.h"
+#include "compiler_core/tune/log_file.h"
 
 namespace perfdiff::worker {
 namespace {
@@ -56,6 +57,27 @@ class OpCounter final : public compiler::OpObserver {
   RegionCounters& counters_;
 };
 
+// Fills in a profile's ops with nothing but the share of subnormals in each float input.
+class SubnormalFinder final : public compiler::OpObserver {
+ public:
+  SubnormalFinder(const compiler::Plan& plan, std::vector<Op>& ops) : plan_(plan), ops_(ops) {}
+
+  void op_started(size_t op) override {
+    const std::vector<double> shares = plan_.subnormal_shares(op);
+    std::vector<Operand>& inputs = ops_.emplace_back().inputs;
+    inputs.resize(shares.size());
+    for (size_t i = 0; i < shares.size(); ++i) {
+      if (plan_.ops()[op].inputs.at(i).dtype == model::DType::f32)
+        inputs[i].subnormal_share = shares[i];
+    }
+  }
+  void op_finished(size_t /*op*/) override {}
+
+ private:
+  const compiler::Plan& plan_;
+  std::vector<Op>& ops_;
+};
+
 }  // namespace
 
 Session::Session(const Config& config, std::vector<int> cores, Clock::time_point epoch)
@@ -67,7 +89,13 @@ Session::Session(const Config& config, std::vector<int> cores, Clock::time_point
   uncompiled_ = load_model_with_inputs(config);
   load_span_ = span_of(start, Clock::now());
   batch_ = uncompiled_->model.batch;
-  if (config.keys.at("compile") == "load") plan();
+  if (config.keys.at("compile") == "load") {
+    plan();
+  } else if (options_.tuning_log) {
+    // A bad log is an error now, though its warnings can wait for the compiler.
+    std::vector<std::string> warnings;
+    compiler::read_tuning_log(*options_.tuning_log, warnings);
+  }
 }
 
 compiler::Plan& Session::plan() {
@@ -201,8 +229,11 @@ Profile Session::counters(int64_t warmups, int64_t iterations) {
   run(warmups);
   for (int64_t i = 0; i < iterations; ++i) plan.run(&observer);
   RegionCounters::Result result = counters.per_call(iterations);
-  return {.launches = {{.counters = std::move(result.by_region)}},
-          .losses = std::move(result.losses)};
+  Profile profile{.launches = {{.counters = std::move(result.by_region)}},
+                  .losses = std::move(result.losses)};
+  SubnormalFinder finder(plan, profile.ops);
+  plan.run(&finder);
+  return profile;
 }
 
 Profile Session::roofline() {

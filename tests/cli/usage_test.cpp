@@ -25,7 +25,8 @@ constexpr const char* model = "zoo:softmax";
 
 TEST_F(Usage, EveryCommandHasHelpWithAnExample) {
   const std::string overview = output_of({"--help"});
-  for (const std::string command : {"run", "profile", "show", "exec", "export", "explain"}) {
+  for (const std::string command :
+       {"run", "profile", "show", "repro", "exec", "export", "explain"}) {
     EXPECT_THAT(overview, HasSubstr("\n  " + command + " "));
     const std::string help = output_of({command, "--help"});
     EXPECT_THAT(help, AllOf(HasSubstr("--json FILE"), HasSubstr("\nExample")));

@@ -7,6 +7,6 @@ perfdiff_tests(collector_tests
 add_dependencies(collector_tests mock_worker)
 target_compile_definitions(collector_tests PRIVATE MOCK_WORKER="$<TARGET_FILE:mock_worker>")
 
-perfdiff_tests(worker_tests FOLDERS worker USES perfdiff_measure perfdiff_worker)
+perfdiff_tests(worker_tests FOLDERS worker USES perfdiff_measure perfdiff_rules perfdiff_worker)
 add_dependencies(worker_tests perfdiff-worker)
 target_compile_definitions(worker_tests PRIVATE REAL_WORKER="$<TARGET_FILE:perfdiff-worker>")

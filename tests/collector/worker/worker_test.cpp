@@ -229,6 +229,13 @@ TEST_F(Worker, CompilesWithinTheFirstCallWhenToldTo) {
   }
 }
 
+TEST_F(Worker, FindsTheShareOfSubnormalsInAnOpsInputs) {
+  const std::string tiny = input(DType::f32, {1, 1, 4}, {1e-40, 1, 0, 1e-30});
+  const Profile profile = measure_one(config("zoo:softmax(rows=1, columns=4)", {tiny}), {},
+                                      [](const Profile&) { return true; });
+  EXPECT_EQ(profile.ops.at(0).inputs.at(0).subnormal_share, 0.25);
+}
+
 TEST_F(Worker, ChecksAConfigWithoutCompiling) {
   check_with_worker(config(small_conv));
   EXPECT_FALSE(std::filesystem::exists(scratch.path() / "cache"));
