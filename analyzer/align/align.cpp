@@ -41,6 +41,18 @@ class StructuralAligner {
     pair_swapped_ops(&Signature::name);
   }
 
+  // A copy that bears the node of the layer after it, as a repacking of its weights does.
+  void attach_preparations() {
+    for (const auto& [first, end] : side_ranges()) {
+      for (int id = first; id + 1 < end; ++id) {
+        const Op& op = links_.op(id);
+        const Op& next = links_.op(id + 1);
+        const bool prepares = is_adapter(op) && is_heavy(next) && main_name(op) == main_name(next);
+        if (prepares && partners_[id + 1] != nobody) links_.link(id, id + 1);
+      }
+    }
+  }
+
   // Each stretch between two paired layers is a sequence of its own.
   void pair_light_ops() {
     const std::vector<int> stretch_of = stretches();
@@ -185,6 +197,7 @@ std::vector<Match> align(const Profile& a, const Profile& b) {
   const std::vector<alignment::Signature> signatures = alignment::signatures_of(links);
   alignment::StructuralAligner aligner(links, signatures);
   if (!alignment::link_by_provenance(links, signatures)) aligner.pair_heavy_ops();
+  aligner.attach_preparations();
   aligner.attach_unfused_ops();
   aligner.pair_light_ops();
   aligner.attach_unfused_ops();  // light ops fuse with one another too

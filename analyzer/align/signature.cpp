@@ -44,7 +44,8 @@ Signature signature_of(const Op& op, double samples) {
   if (is_heavy(op) && op.inputs.size() > 1) {
     // The second factor of a product of activations grows with the batch.
     const Operand& weights = op.inputs[1];
-    const bool is_activation = weights.constant == false && op.kind == OpKind::matmul;
+    const bool is_activation =
+        weights.constant == false && weights.is_weights != true && op.kind == OpKind::matmul;
     signature.weights =
         is_activation ? hash_of(elements_of(weights) / samples) : hash_of(weights.shape);
   }

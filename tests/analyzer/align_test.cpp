@@ -53,6 +53,34 @@ TEST(AlignOneModel, GroupsOpsThatOneSideFused) {
               ElementsAre("conv0|conv0+relu0", "conv1|conv1+relu1"));
 }
 
+// Its layers have Quantize and Dequantize nodes fused in, and their weights arrive at run time.
+Build in_int8_with_repacking(const Build& build) {
+  Build result{{light({"input.quantize", "QuantizeLinear"}, OpKind::convert)}};
+  for (TimedOp layer : build.ops) {
+    const std::string name = layer.op.name;
+    result.ops.push_back(light(layer.op.sources.front(), OpKind::reorder));
+    result.ops.back().op.name += ".repack";
+    layer.op.sources = {layer.op.sources.front(),
+                        {name + ".dq", "DequantizeLinear"},
+                        {name + ".q", "QuantizeLinear"}};
+    layer.op.inputs[1].constant = false;
+    layer.op.inputs[1].is_weights = true;
+    result.ops.push_back(layer);
+  }
+  result.ops.push_back(light({"output.dequantize", "DequantizeLinear"}, OpKind::convert));
+  return result;
+}
+
+TEST(Align, PairsLayersAmongConversionsAndRepackingWhateverTheirNames) {
+  Build a = chain(2);
+  const Build b = in_int8_with_repacking(a);
+  const auto expected = ElementsAre("|input.quantize", "conv0|conv0.repack+conv0",
+                                    "conv1|conv1.repack+conv1+output.dequantize");
+  EXPECT_THAT(groups_of(a, b), expected);
+  for (TimedOp& layer : a.ops) layer.op.sources.front().name += ".float";
+  EXPECT_THAT(groups_of(a, b), expected);
+}
+
 TEST(AlignOneModel, FollowsNodesWhenFusionChangesTheOrder) {
   EXPECT_THAT(groups_of(residual_block(true), residual_block(false)),
               ElementsAre("main|main+add+relu", "shortcut|shortcut"));
