@@ -22,6 +22,9 @@ constexpr double least_recovery = 0.5;
 constexpr double small_cause_share = 0.2;
 constexpr double tiny_cause_share = 0.02;
 
+// When those ops show the gain and the wider view denies it, a few launches may just be unlucky.
+constexpr int launches_to_overrule = 6;
+
 // A change helps A about as much if A's speed-up is B's to this power, or more.
 constexpr double like_speedup_power = 2.0 / 3;
 
@@ -88,12 +91,14 @@ Reading read_fix(const Case& tried, const ProfilePair& pair) {
   if (finding.is_first_call) return read(Basis::first_call);
   const Reading total = read(Basis::total);
   const bool is_small = finding.claimed_us < small_cause_share * whole_us(tried);
-  if (total.answer != Answer::unclear || !is_small || blamed.empty()) return total;
-  const Reading groups = read(Basis::groups);
-  if (groups.answer != Answer::unclear) return groups;
+  if (total.answer == Answer::shown || !is_small || blamed.empty()) return total;
+  Reading wide = total.answer == Answer::ruled_out ? total : read(Basis::groups);
   // Ops can gain with no change in their records, so these few cannot refute.
   const Reading changed = read(Basis::changed_ops);
-  return changed.answer == Answer::shown ? changed : groups;
+  if (wide.answer == Answer::shown || changed.answer != Answer::shown) return wide;
+  if (wide.answer == Answer::unclear) return changed;
+  if (std::ssize(pair.a.launches) < launches_to_overrule) wide.answer = Answer::unclear;
+  return wide;
 }
 
 bool a_has_the_settings(const Case& tried) {

@@ -17,7 +17,7 @@ constexpr double least_deviation = 0.02;
 // With three or four launches, Student's interval allows for a spread tens of times the one seen.
 // It is never wider than for a known spread of this much, or of this many times the one seen.
 constexpr double wild_log_deviation = 0.4;
-constexpr double widest_underestimate = 3;
+constexpr double widest_underestimate = 2;
 
 // Two launches give intervals so wide that their ends would overflow.
 constexpr double widest_log_margin = 20;

@@ -73,6 +73,7 @@ Table time_table(const ProfileReport& report, std::span<const int> indexes) {
 std::string lookup_text(const TuningLookup& lookup) {
   if (lookup.outcome == "not-consulted") return "It has this op, and was not consulted.";
   if (lookup.field.empty()) return "It has no op of this kind.";
+  if (lookup.field == "shape") return "It has no op of this shape.";
   return fmt::format("The nearest entry differs in {}: {}, not {}.", lookup.field, lookup.found,
                      lookup.wanted);
 }

@@ -124,6 +124,16 @@ TEST(Stopping, ThreeLaunchesAreEnoughForADoublingWhenTheBudgetEnds) {
   EXPECT_GE(trials.verdicts[Verdict::regression], 95);
 }
 
+TEST(Stopping, ThreeLaunchesOfOneNoisyCallShowALargeSlowdown) {
+  const Host host{.jitter = 0.1, .turns = 1};
+  EXPECT_GE(run_trials(200, chain(8), slowed(chain(8), 3), host, 3).verdicts[Verdict::regression],
+            160);
+  Trials huge = run_trials(200, chain(8), slowed(chain(8), 30), host, 4);
+  EXPECT_EQ(huge.verdicts[Verdict::regression], 200);
+  EXPECT_EQ(stats::median(huge.launches), 3);
+  EXPECT_LE(run_trials(2000, chain(8), chain(8), {.jitter = 0.3, .turns = 1}, 3).alarms, 20);
+}
+
 TEST(Stopping, WaitsForTheGroupThatCarriesTheChange) {
   Build slow = chain(20);
   slow.ops[7].us *= 3;

@@ -36,7 +36,7 @@ TEST_F(Measuring, FindsAndExplainsAFallbackAndShowsItAgain) {
   EXPECT_EQ(report.at("verdict"), "regression");
   EXPECT_EQ(report.at("threshold"), 0.05);
   EXPECT_THAT(report.at("findings").at(0).at("fix").get<std::string>(),
-              HasSubstr("policy.untuned"));
+              HasSubstr(".untuned = heuristic"));
 
   EXPECT_EQ(output_of({"show"}), run.out);
   EXPECT_EQ(output_of({"show", "perfdiff.db", "1"}), run.out);

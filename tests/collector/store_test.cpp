@@ -146,6 +146,26 @@ TEST_F(StoreFile, KeepsComparisonsAndSingleProfiles) {
   EXPECT_THAT(message_of([&] { store.load(9); }), has_all("no run 9", "latest is run 2"));
 }
 
+TEST_F(StoreFile, KeepsEachRunsTrialsInOrder) {
+  const Trial probe{"depthwise-slow-path",
+                    {"probe", {{"model", "zoo:x"}, {"batch", ""}}, {{"model", "/caf\xE9'"}}},
+                    {sample_profile(), sample_profile("after")}};
+  const Trial failed{.rule = "lost-fusion", .plan = {.role = "fix"}, .failure = "it crashed"};
+  Store store = Store::open_for_writing(file);
+  const int64_t first = store.save({}, sample_profile(), sample_profile());
+  const int64_t second = store.save({}, sample_profile(), sample_profile());
+  store.add_trial(first, probe);
+  store.add_trial(second, probe);
+  store.add_trial(first, failed);
+
+  const std::vector<Trial> trials = Store::open_for_reading(file).load(first).trials;
+  ASSERT_THAT(trials, ElementsAre(FieldsAre(probe.rule, probe.plan, _, ""),
+                                  FieldsAre(failed.rule, failed.plan, _, failed.failure)));
+  EXPECT_EQ(profile_to_json(trials[0].measured.a), Json::parse(every_field));
+  EXPECT_EQ(trials[0].measured.b.label, "after");
+  EXPECT_THAT(store.load(second).trials, SizeIs(1));
+}
+
 TEST_F(StoreFile, TakesAFewBytesASample) {
   Profile profile = sample_profile();
   std::vector<OpSample>& samples = profile.launches[0].iterations[0].ops;

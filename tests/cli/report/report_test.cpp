@@ -107,6 +107,80 @@ TEST(TerminalReport, GoesFromTheCauseToTheFixToWhatIsLeft) {
                             "Fix: .*Unexplained +\\+2\\.00 ms.*third .*Start-up.*250 ms"));
 }
 
+// Its finding is confirmed, with two probes.
+ComparisonReport proven() {
+  ComparisonReport report = regression();
+  Finding& finding = report.diagnosis.findings.at(0);
+  finding.status = Status::confirmed;
+  finding.experiment.settings = {{"policy.untuned", "heuristic"}, {"tuning_log", ""}};
+  finding.proof = {.recovered_us = Estimate{8100, {7900, 8300}},
+                   .probes = {{"second", "padding", "0 to 1", Estimate{41, {30, 50}}, true},
+                              {"second", "stride", "2 to 1", Estimate{1, {0.9, 1.1}}, false}}};
+  return report;
+}
+
+TEST(TerminalReport, GivesTheProofUnderAFinding) {
+  EXPECT_THAT(terminal_text(proven(), {.width = 200}, Detail::brief),
+              HasSubstr("   Proof: with `policy.untuned = heuristic` and no `tuning_log`, B takes "
+                        "4.91 ms: 8.10 ms recovered (7.90 to 8.30 ms), 81% of the slowdown.\n"));
+  EXPECT_THAT(text_of(proven()),
+              ContainsRegex("padding matters: 41× faster.*stride does not matter: 1\\.0×"));
+  EXPECT_THAT(terminal_text(proven(), {.colour = true}, Detail::brief),
+              HasSubstr("\x1b[1;32mconfirmed"));
+}
+
+TEST(TerminalReport, GivesARefutedSuspectNoNumberAndNoFix) {
+  ComparisonReport report = proven();
+  report.diagnosis.findings[0].status = Status::refuted;
+  const std::string text = text_of(report);
+  EXPECT_THAT(text, ContainsRegex("\nNot fallback-schedule +refuted\n +Tried: with"));
+  EXPECT_THAT(text, Not(ContainsRegex("Fix:|perfdiff explain")));
+}
+
+TEST(TerminalReport, KeepsAFirstCallsCostOutOfTheSlowdown) {
+  ComparisonReport report = compared(baseline(), baseline());
+  report.diagnosis.findings = {{.rule = "cold-start", .cost_us = 6000, .is_first_call = true}};
+  EXPECT_THAT(text_of(report),
+              ContainsRegex("^NO CHANGE.*suspected +\\+6\\.00 ms on the first call.*"
+                            "No op moved by more than noise"));
+}
+
+TEST(Report, SaysHowFarTheOutputsAre) {
+  ComparisonReport report = regression();
+  EXPECT_TRUE(Json::parse(json_text(report)).at("outputs").is_null());
+  report.a.environment.config["model"] = report.b.environment.config["model"] = "zoo:net";
+  report.a.outputs = {{"y", {2}, {3, 4}}};
+  report.b.outputs = {{"y", {2}, {3, 4.25}}};
+  EXPECT_THAT(text_of(report), HasSubstr("outputs: B's are within 5.0% of A's"));
+  EXPECT_NEAR(Json::parse(json_text(report)).at("outputs").at("relative_l2"), 0.05, 1e-6);
+}
+
+TEST(Report, OfOneBuildSaysWhyEachOpRanAsItDid) {
+  Profile profile = build({{"first"}, {"second"}});
+  for (Launch& launch : profile.launches) {
+    launch.choices[0].rejected = {{"winograd", "too few channels", "guard"},
+                                  {"depthwise", "it has one group", "unfit"}};
+    launch.choices[0].workspace_bytes = 2'500'000;
+    launch.choices[0].tuning = {"miss", "batch", "2", "1"};
+    launch.choices[1].tuning = {.outcome = "hit", .note = "tuned on znver2"};
+  }
+  const std::string text = text_of(profiled(profile));
+  EXPECT_THAT(text, ContainsRegex("2\\.5 MB workspace.*not winograd: too few channels\n"
+                                  " +tuning log: [^\n]*batch: 1, not 2.*log was tuned on znver2"));
+  const Json op = Json::parse(json_text(profiled(profile))).at("ops").at(0);
+  EXPECT_EQ(op.at("rejected").at(1).at("cause"), "unfit");
+  EXPECT_EQ(op.at("tuning").at("field"), "batch");
+  EXPECT_EQ(op.at("workspace_bytes"), 2'500'000);
+}
+
+TEST(JsonReport, GivesAnExperimentsConfigLinesAndRecovery) {
+  const Json experiment = Json::parse(json_text(proven())).at("findings").at(0).at("experiment");
+  EXPECT_EQ(experiment.at("change"), "policy.untuned = heuristic\n# remove tuning_log");
+  EXPECT_EQ(experiment.at("recovered_us"), 8100);
+  EXPECT_EQ(experiment.at("recovered_us_low"), 7900);
+  EXPECT_EQ(experiment.at("probes").at(1).at("matters"), false);
+}
+
 TEST(TerminalReport, AllowsThatUnexplainedTimeIsInTheBlamedOps) {
   ComparisonReport report = regression();
   report.diagnosis.unexplained_groups.clear();
@@ -141,7 +215,7 @@ TEST(TerminalReport, OfOneBuildGivesRatesSchedulesAndCounters) {
   const std::string text = text_of(profiled(build({{"first"}, {"second", 4000, true}})));
   EXPECT_THAT(text, StartsWith("5.01 ms per sample"));
   EXPECT_THAT(text, ContainsRegex("first [^\n]* 1\\.00 ms +20% +50\\.0 +1\\.00 +50% +compute"));
-  EXPECT_THAT(text, ContainsRegex("first +direct +heuristic +tile 6x2"));
+  EXPECT_THAT(text, ContainsRegex("first +direct +heuristic\n +tile 6x2"));
   EXPECT_THAT(text, HasSubstr("15.0M cycles, 0 page-faults"));
 }
 
