@@ -81,9 +81,9 @@ TEST_F(SlowLayer, ASweepThatFailsStillReportsTheValuesBefore) {
 }
 
 TEST_F(SlowLayer, ReproWritesAFolderThatStandsOnItsOwn) {
-  folder.write("logs/net.tuning", "# nothing yet\n");
-  output_of({"run", "a.cfg", "b.cfg", "--no-verify", "--set", "tuning_log=logs/net.tuning",
-             "--set-b", "launcher=env"});
+  output_of({"tune", "zoo:dense(in=4, out=4)", "--log", "net.tuning", "--budget", "0"});
+  output_of({"run", "a.cfg", "b.cfg", "--no-verify", "--set", "tuning_log=net.tuning", "--set-b",
+             "launcher=env"});
   output_of({"profile", "a.cfg", "--budget", "0"});
   const nlohmann::json repro = json_of({"repro"});
   EXPECT_EQ(repro.at("run"), 1);
@@ -92,12 +92,12 @@ TEST_F(SlowLayer, ReproWritesAFolderThatStandsOnItsOwn) {
   EXPECT_THAT(repro.at("warnings").dump(), HasSubstr("--set-b launcher="));
   EXPECT_EQ(folder.read("repro/b.cfg"),
             "model = op.onnx\npolicy.untuned = fallback\ntuning_log = op.tuning\n");
-  EXPECT_EQ(folder.read("repro/op.tuning"), "# nothing yet\n");
+  EXPECT_EQ(folder.read("repro/op.tuning"), folder.read("net.tuning"));
   EXPECT_THAT(folder.read("repro/README.md"), has_all("fallback-schedule", "| alone |"));
   EXPECT_THAT(folder.read("repro/README.md"), Not(HasSubstr(folder.path())));
 
   std::filesystem::rename(folder.path() / "repro", folder.path() / "sent");
-  std::filesystem::remove_all(folder.path() / "logs");
+  std::filesystem::remove(folder.path() / "net.tuning");
   output_of({"exec", "sent/b.cfg", "--out", "outputs"});
   EXPECT_THAT(refusal_of({"repro"}), has_all("net.tuning", "Put it back"));
   EXPECT_THAT(refusal_of({"repro", "2"}), HasSubstr("not a comparison"));

@@ -241,7 +241,7 @@ TEST_F(Worker, ChecksAConfigWithoutCompiling) {
   EXPECT_FALSE(std::filesystem::exists(scratch.path() / "cache"));
   EXPECT_THAT(message_of([&] { check_with_worker(config(small_conv, {"policy.untuned=no"})); }),
               HasSubstr("policy.untuned"));
-  EXPECT_THAT(message_of([&] { check_with_worker(config(small_conv, {"dim.n=2"})); }),
+  EXPECT_THAT(message_of([&] { check_with_worker(config(small_conv, {"dim.width=2"})); }),
               HasSubstr("no dimension called"));
 }
 
