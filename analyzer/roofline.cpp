@@ -5,13 +5,15 @@
 namespace perfdiff {
 namespace {
 
-// That of the smallest working set that holds the bytes. The op's data may in truth come from
-// further away, so the roof is an upper bound.
+// That of the largest working set that the bytes fill. A cache can end anywhere between two
+// measured sets, so the next one up could be slower than what the op gets, and a roof is an upper
+// bound.
 double bandwidth_for(double bytes, const std::vector<Bandwidth>& bandwidths) {
+  double found = bandwidths.empty() ? 0 : bandwidths.front().bytes_per_second;
   for (const Bandwidth& bandwidth : bandwidths) {
-    if (bandwidth.working_set_bytes >= bytes) return bandwidth.bytes_per_second;
+    if (bandwidth.working_set_bytes <= bytes) found = bandwidth.bytes_per_second;
   }
-  return bandwidths.empty() ? 0 : bandwidths.back().bytes_per_second;
+  return found;
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyzer/op_facts.h"
 #include "rules/blame.h"
 #include "rules/wording.h"
@@ -7,7 +9,12 @@
 namespace perfdiff::rules {
 namespace {
 
-std::string fusion_fix(const Build& a, const Build& b) {
+std::string fusion_fix(const Build& a, const Build& b, const std::vector<std::string_view>& types) {
+  if (a.setting("model") != b.setting("model") &&
+      std::ranges::count(types, "Pad") == std::ssize(types)) {
+    return "Look at B's Pad nodes. A pad folds into the convolution after it only if it adds "
+           "constant zeros to height and width, and nothing else reads its result.";
+  }
   if (a.setting("model") != b.setting("model")) {
     return "Look at what B's model changed around these ops. An op cannot be fused into the one "
            "before it if the value between them is also read elsewhere, or is a model output.";
@@ -47,7 +54,7 @@ Claim find_lost_fusion(const Evidence& evidence) {
                   "write its result back, which takes {} in all.",
                   count_text(types.size(), "separate op"), tally_text(types),
                   time_text(blame.taken_us)),
-      blame.fix_text(settings, fusion_fix(a, b)), {.settings = settings});
+      blame.fix_text(settings, fusion_fix(a, b, types)), {.settings = settings});
 }
 
 }  // namespace

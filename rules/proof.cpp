@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analyzer/op_facts.h"
 #include "analyzer/outputs.h"
 #include "analyzer/stats/launch_times.h"
 #include "analyzer/stats/looks.h"
@@ -122,8 +123,8 @@ Reading read_control(const Case& tried, const ProfilePair& fix, const ProfilePai
 
 bool computes_in_int8(const Profile& profile) {
   return std::ranges::any_of(profile.ops, [](const Op& op) {
-    return std::ranges::any_of(
-        op.inputs, [](const Operand& input) { return input.dtype == "u8" || input.dtype == "i8"; });
+    return std::ranges::any_of(op.inputs,
+                               [](const Operand& input) { return is_8_bit(input.dtype); });
   });
 }
 
@@ -240,6 +241,8 @@ void rule_on_probes_alone(const Case& tried, Ruling& ruling) {
       });
   Answer answer = answer_from(probes.front());
   if (answer == Answer::ruled_out && !all_fall_short) answer = Answer::unclear;
+  // A modest speed-up matters too, if it is enough to account for the cost.
+  if (answer == Answer::shown) probes.front().matters = true;
   ruling.proof->basis = Basis::probe;
   ruling.proof->recovered_us = extrapolated_us(tried, *probes.front().speedup);
   ruling.reason.clear();

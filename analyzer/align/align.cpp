@@ -53,6 +53,22 @@ class StructuralAligner {
     }
   }
 
+  // An op that stands alone on both sides is not one that either side fused.
+  void pair_namesakes() {
+    const std::vector<int> stretch_of = stretches();
+    std::map<std::tuple<int, size_t, size_t, size_t>, int> waiting;
+    for (int id = 0; id < links_.size(); ++id) {
+      if (is_heavy(links_.op(id)) || links_.is_linked(id)) continue;
+      const Signature& signature = signatures_[id];
+      const std::tuple key(stretch_of[id], signature.family, signature.name, signature.output);
+      if (links_.is_in_a(id)) {
+        waiting.emplace(key, id);
+      } else if (const auto namesake = waiting.extract(key)) {
+        pair(namesake.mapped(), id);
+      }
+    }
+  }
+
   // Each stretch between two paired layers is a sequence of its own.
   void pair_light_ops() {
     const std::vector<int> stretch_of = stretches();
@@ -198,6 +214,7 @@ std::vector<Match> align(const Profile& a, const Profile& b) {
   alignment::StructuralAligner aligner(links, signatures);
   if (!alignment::link_by_provenance(links, signatures)) aligner.pair_heavy_ops();
   aligner.attach_preparations();
+  aligner.pair_namesakes();
   aligner.attach_unfused_ops();
   aligner.pair_light_ops();
   aligner.attach_unfused_ops();  // light ops fuse with one another too

@@ -46,7 +46,8 @@ std::optional<int> counterpart_of(const Op& op, const Covers& other_side, const 
 bool is_same_layer(const Op& op, const Signature& signature, const Op& other,
                    const Signature& other_signature) {
   if (!is_heavy(op) || layers_in(op) > 1 || layers_in(other) > 1) return true;
-  const bool has_weights = op.inputs.size() > 1 && op.inputs[1].constant != false;
+  const bool has_weights =
+      op.inputs.size() > 1 && (op.inputs[1].constant != false || is_unbound(op.inputs[1]));
   return signature.family == other_signature.family && signature.window == other_signature.window &&
          (!has_weights || signature.weights == other_signature.weights);
 }

@@ -35,11 +35,20 @@ size_t window_of(const Op& op) {
   return hash_of(kernel, depthwise, attribute_of(op, "kernel_shape"), attribute_of(op, "strides"));
 }
 
+size_t family_of(const Op& op) {
+  const std::string_view kind = name_of(op.kind);
+  // A copy into a layout is not the counterpart of one out of it.
+  if (is_adapter(op) && op.sources.empty() && !op.outputs.empty()) {
+    return hash_of(kind, op.outputs.front().layout, op.outputs.front().dtype);
+  }
+  // Gemm and MatMul are one family, as are a Softmax and an Attention's; Relu and Add are two.
+  const bool kind_says_it_all = is_heavy(op) || op.kind == OpKind::softmax;
+  return hash_of(kind, kind_says_it_all ? "" : main_type(op));
+}
+
 Signature signature_of(const Op& op, double samples) {
-  // Gemm and MatMul are one family, but Relu and Add are two.
-  Signature signature{.family = hash_of(name_of(op.kind), is_heavy(op) ? "" : main_type(op)),
-                      .name = hash_of(main_name(op)),
-                      .window = window_of(op)};
+  Signature signature{
+      .family = family_of(op), .name = hash_of(main_name(op)), .window = window_of(op)};
   if (!op.scope.empty()) signature.scope = hash_of(op.scope);
   if (is_heavy(op) && op.inputs.size() > 1) {
     // The second factor of a product of activations grows with the batch.

@@ -71,8 +71,8 @@ struct Rejection {
 struct TuningLookup {
   // "hit", "miss", or "not-consulted": the log has the op, and the policy kept it from being used.
   std::string outcome;
-  // For a miss, where the nearest entry differs: "batch", "type", "layout", "epilogue", "target" or
-  // "shape". Empty if the log has no op of this kind.
+  // For a miss, where the nearest entry differs: "batch", "type", "layout", "epilogue", "target",
+  // "implementation" or "shape". Empty if the log has no op of this kind.
   std::string field;
   std::string wanted;
   std::string found;

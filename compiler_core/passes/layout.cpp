@@ -44,32 +44,34 @@ class LayoutAssigner {
   Program assign(std::vector<FusedOp> ops) && {
     find_channels_last_demand(ops);
     for (FusedOp& op : ops) {
+      const ValueId result = op.output();
       if (model::is_view(op.anchor.op) || op.on_load) {
         assign_view(op);
       } else {
         assign_op(std::move(op));
       }
-    }
-    for (ValueId& output : program_.outputs) {
-      // A view of an input is copied too, so that its nodes belong to some op.
-      if (!is_row_major(program_.views[output]) || !unclaimed_[output].empty()) {
-        output = copy_of(output, row_major(output));
-      }
+      if (std::ranges::count(program_.outputs, result) > 0) deliver(result);
     }
     name_ops();
     return std::move(program_);
   }
 
  private:
+  // Where one node becomes several ops, its layer keeps the name, since a policy can refer to that.
   void name_ops() {
     std::set<std::string> taken;
-    for (FusedOp& op : program_.ops) {
-      const std::string plain = op.anchor.sources.empty()
-                                    ? program_.values[op.output()].name + ".reorder"
-                                    : op.anchor.sources.front().name;
-      op.name = plain;
-      for (int repeat = 2; !taken.insert(op.name).second; ++repeat) {
-        op.name = plain + "#" + std::to_string(repeat);
+    for (const bool layers : {true, false}) {
+      for (FusedOp& op : program_.ops) {
+        if (layers != (op.anchor.op == Op::conv || op.anchor.op == Op::matmul)) continue;
+        std::string plain = op.anchor.sources.empty()
+                                ? program_.values[op.output()].name + ".reorder"
+                                : op.anchor.sources.front().name;
+        if (!layers && !op.anchor.sources.empty() && taken.contains(plain))
+          plain += "." + std::string(name_of(op.anchor.op));
+        op.name = plain;
+        for (int repeat = 2; !taken.insert(op.name).second; ++repeat) {
+          op.name = plain + "#" + std::to_string(repeat);
+        }
       }
     }
   }
@@ -135,6 +137,13 @@ class LayoutAssigner {
     const auto [entry, is_new] = copies_.try_emplace({input, order});
     if (is_new) entry->second = append_copy(input, place(input, order), {});
     return entry->second;
+  }
+
+  // At once, while the value is in the cache, and so that the copy is timed next to its maker.
+  void deliver(ValueId output) {
+    // A view of an input is copied too, so that its nodes belong to some op.
+    if (is_row_major(program_.views[output]) && unclaimed_[output].empty()) return;
+    std::ranges::replace(program_.outputs, output, copy_of(output, row_major(output)));
   }
 
   // A convolution over several channels a group rearranges its input while it pads it.

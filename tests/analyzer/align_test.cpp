@@ -100,6 +100,23 @@ TEST(AlignOneModel, LayersThatOneSideMergedShareAGroup) {
   EXPECT_THAT(groups_of(merged, apart), ElementsAre("q|q+k+v", "out|out"));
 }
 
+TEST(AlignTwoModels, AnOpThatIsAloneOnBothSidesIsNotTakenForAFusedOne) {
+  const TimedOp residual = light({"residual", "Add"});
+  const Build a{
+      {conv("scores", {}, {{"mask", "Add"}}), residual, light({"s", "Softmax"}, OpKind::softmax)}};
+  const Build b{{conv("attention"), residual, light({"t", "Attention"}, OpKind::softmax)}};
+  EXPECT_THAT(groups_of(a, b), ElementsAre("scores|attention", "residual|residual", "s|t"));
+}
+
+TEST(AlignTwoModels, ACopyIntoALayoutIsNotPairedWithOneOutOfIt) {
+  TimedOp in = reorder("in", 10);
+  TimedOp out = reorder("out", 10);
+  in.op.outputs.at(0).layout = "channels-last";
+  out.op.outputs.at(0).layout = "row-major";
+  EXPECT_THAT(groups_of({{in, conv("layer")}}, {{out, conv("layer")}}),
+              testing::UnorderedElementsAre("in.reorder|", "|out.reorder", "layer|layer"));
+}
+
 TEST(AlignOneModel, ALayoutCopyGoesWithTheLayerThatItServes) {
   Build b = chain(2);
   b.ops.insert(b.ops.begin() + 1, light({"conv1", "Conv"}, OpKind::reorder));

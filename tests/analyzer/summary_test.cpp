@@ -24,7 +24,7 @@ TEST(Roofline, TheLowerRoofBinds) {
   EXPECT_EQ(place(1e6, 1e6).bound_by, Roof::memory);
   EXPECT_DOUBLE_EQ(place(1e6, 1e6).share, 0.1);
   EXPECT_DOUBLE_EQ(place(0, 1000).share, 1000 / 200e9 / 1e-3);
-  EXPECT_DOUBLE_EQ(place(0, 1001).share, 1001 / 10e9 / 1e-3);
+  EXPECT_DOUBLE_EQ(place(0, 1001).share, 1001 / 200e9 / 1e-3);
   EXPECT_DOUBLE_EQ(place(0, 5e6).share, 0.5);
 }
 
