@@ -34,8 +34,9 @@ class SlowLayer : public ProgramTest {
 TEST_F(SlowLayer, ASweepSavesEachValueAndExperimentsWhereItStarts) {
   const std::string small = "zoo:conv2d(in=32, out=32, size=12, kernel=5)";
   const std::string large = "zoo:conv2d(in=32, out=32, size=16, kernel=(5, 3))";
-  const Outcome run = perfdiff({"run", "a.cfg", "b.cfg", "--sweep",
-                                "Model = " + small + ", '" + large + "',", "--json", "sweep.json"});
+  const Outcome run =
+      perfdiff({"run", "a.cfg", "b.cfg", "--sweep", "Model = " + small + ", '" + large + "',",
+                "--budget", "3", "--json", "sweep.json"});
   ASSERT_EQ(run.status, 0) << run.err;
   EXPECT_THAT(run.out, has_all("SLOWER from model = " + small, "1. fallback-schedule"));
 
@@ -82,10 +83,10 @@ TEST_F(SlowLayer, ASweepThatFailsStillReportsTheValuesBefore) {
 
 TEST_F(SlowLayer, ReproWritesAFolderThatStandsOnItsOwn) {
   output_of({"tune", "zoo:dense(in=4, out=4)", "--log", "net.tuning", "--budget", "0"});
-  output_of({"run", "a.cfg", "b.cfg", "--no-verify", "--set", "tuning_log=net.tuning", "--set-b",
-             "launcher=env"});
+  output_of({"run", "a.cfg", "b.cfg", "--no-verify", "--budget", "3", "--set",
+             "tuning_log=net.tuning", "--set-b", "launcher=env"});
   output_of({"profile", "a.cfg", "--budget", "0"});
-  const nlohmann::json repro = json_of({"repro"});
+  const nlohmann::json repro = json_of({"repro", "--budget", "3"});
   EXPECT_EQ(repro.at("run"), 1);
   EXPECT_EQ(repro.at("outcome"), "reproduced");
   EXPECT_EQ(repro.at("alone").at("b").at("schedule_source"), "fallback");
@@ -104,15 +105,16 @@ TEST_F(SlowLayer, ReproWritesAFolderThatStandsOnItsOwn) {
 }
 
 TEST_F(SlowLayer, ReproReplacesNothingUnasked) {
-  output_of({"run", "a.cfg", "b.cfg", "--no-verify"});
+  output_of({"run", "a.cfg", "b.cfg", "--no-verify", "--budget", "3"});
   folder.write("bug/README.md", "mine");
   EXPECT_THAT(refusal_of({"repro", "--out", "bug"}), has_all("README.md", "--force"));
   EXPECT_EQ(folder.read("bug/README.md"), "mine");
   EXPECT_FALSE(std::filesystem::exists(folder.path() / "bug/op.onnx"));
   EXPECT_THAT(refusal_of({"repro", "--out", ".", "--force"}), HasSubstr("uses that file"));
   EXPECT_THAT(refusal_of({"repro", "--finding", "first"}), HasSubstr("--finding 2"));
-  EXPECT_THAT(output_of({"repro", "1", "--op", "/conv/Conv", "--out", "bug", "--force"}),
-              has_all("REPRODUCED", "in the model", "alone"));
+  EXPECT_THAT(
+      output_of({"repro", "1", "--op", "/conv/Conv", "--out", "bug", "--force", "--budget", "3"}),
+      has_all("REPRODUCED", "in the model", "alone"));
   EXPECT_NE(folder.read("bug/README.md"), "mine");
 }
 
