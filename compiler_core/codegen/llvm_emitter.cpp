@@ -12,7 +12,6 @@ namespace {
 
 using llvm::CmpInst;
 using llvm::Instruction;
-using llvm::Value;
 using loop::DType;
 using loop::Expr;
 using loop::ExprKind;
@@ -33,7 +32,8 @@ class Emitter {
         function_(function),
         ir_(llvm::BasicBlock::Create(function.getContext(), "", &function)) {
     for (const loop::Declaration& buffer : source.buffers) {
-      Value* slot = ir_.CreateConstGEP1_64(ir_.getPtrTy(), function.getArg(0), buffers_.size());
+      llvm::Value* slot =
+          ir_.CreateConstGEP1_64(ir_.getPtrTy(), function.getArg(0), buffers_.size());
       buffers_.push_back(ir_.CreateLoad(ir_.getPtrTy(), slot, buffer.name));
     }
     for (const loop::Declaration& variable : source.variables) {
@@ -63,28 +63,28 @@ class Emitter {
     return type_of({type.dtype == DType::boolean ? DType::u8 : type.dtype, type.lanes});
   }
 
-  Value* address(DType dtype, Value* base, Value* index) {
+  llvm::Value* address(DType dtype, llvm::Value* base, llvm::Value* index) {
     return ir_.CreateGEP(stored_type({dtype}), base, index);
   }
 
-  Value* load(const Expr& source) {
+  llvm::Value* load(const Expr& source) {
     const loop::Type type = source->type;
     const llvm::Align align(model::size_of(type.dtype));
-    Value* first = address(type.dtype, buffers_[source->id], emit(source->operands[0]));
-    Value* loaded = llvm::PoisonValue::get(stored_type(type));
+    llvm::Value* first = address(type.dtype, buffers_[source->id], emit(source->operands[0]));
+    llvm::Value* loaded = llvm::PoisonValue::get(stored_type(type));
     if (source->lane_stride == 1) {
       loaded = ir_.CreateAlignedLoad(stored_type(type), first, align);
     } else {
       for (int64_t lane = 0; lane < type.lanes; ++lane) {
-        Value* place = address(type.dtype, first, ir_.getInt64(lane * source->lane_stride));
-        Value* element = ir_.CreateAlignedLoad(stored_type({type.dtype}), place, align);
+        llvm::Value* place = address(type.dtype, first, ir_.getInt64(lane * source->lane_stride));
+        llvm::Value* element = ir_.CreateAlignedLoad(stored_type({type.dtype}), place, align);
         loaded = ir_.CreateInsertElement(loaded, element, lane);
       }
     }
     return type.dtype == DType::boolean ? ir_.CreateIsNotNull(loaded) : loaded;
   }
 
-  Value* resize_lanes(Value* value, int64_t from, int64_t to, Value* fill) {
+  llvm::Value* resize_lanes(llvm::Value* value, int64_t from, int64_t to, llvm::Value* fill) {
     if (to == 1) return ir_.CreateExtractElement(value, uint64_t{0});
     if (from == 1) {
       return ir_.CreateInsertElement(ir_.CreateVectorSplat(to, fill), value, uint64_t{0});
@@ -94,27 +94,27 @@ class Emitter {
     return ir_.CreateShuffleVector(value, ir_.CreateVectorSplat(from, fill), picks);
   }
 
-  Value* cast(Value* value, loop::Type from, loop::Type to) {
+  llvm::Value* cast(llvm::Value* value, loop::Type from, loop::Type to) {
     llvm::Type* result = type_of(to);
     const auto opcode =
         llvm::CastInst::getCastOpcode(value, is_signed(from), result, is_signed(to));
     // A float out of the integer's range gives poison, which must not reach an address.
-    Value* converted = ir_.CreateCast(opcode, value, result);
+    llvm::Value* converted = ir_.CreateCast(opcode, value, result);
     return from.is_float() && !to.is_float() ? ir_.CreateFreeze(converted) : converted;
   }
 
-  Value* less(loop::Type type, Value* left, Value* right) {
+  llvm::Value* less(loop::Type type, llvm::Value* left, llvm::Value* right) {
     return ir_.CreateCmp(by_type(type, CmpInst::FCMP_OLT, CmpInst::ICMP_SLT, CmpInst::ICMP_ULT),
                          left, right);
   }
 
   // Without leave to reorder them, LLVM would combine the lanes one after another.
-  static Value* in_any_order(llvm::CallInst* reduction) {
+  static llvm::Value* in_any_order(llvm::CallInst* reduction) {
     reduction->setHasAllowReassoc(true);
     return reduction;
   }
 
-  Value* operation(const Expr& source, const std::vector<Value*>& in) {
+  llvm::Value* operation(const Expr& source, const std::vector<llvm::Value*>& in) {
     const loop::Type type = source->operands.back()->type;
     const auto arithmetic = [&](auto for_float, auto for_signed, auto for_unsigned) {
       return ir_.CreateBinOp(by_type(type, for_float, for_signed, for_unsigned), in[0], in[1]);
@@ -172,7 +172,7 @@ class Emitter {
     }
   }
 
-  Value* emit(const Expr& source) {
+  llvm::Value* emit(const Expr& source) {
     llvm::Type* type = type_of(source->type);
     switch (source->kind) {
       case ExprKind::integer: return llvm::ConstantInt::get(type, source->integer, true);
@@ -181,7 +181,7 @@ class Emitter {
       case ExprKind::load: return load(source);
       default: break;
     }
-    std::vector<Value*> operands;
+    std::vector<llvm::Value*> operands;
     operands.reserve(source->operands.size());
     for (const Expr& operand : source->operands) operands.push_back(emit(operand));
     return operation(source, operands);
@@ -193,9 +193,9 @@ class Emitter {
 
   void emit(const loop::Loop& source) {
     const bool parallel = source.kind == loop::LoopKind::parallel;
-    Value* begin = parallel ? function_.getArg(1) : emit(source.begin);
-    Value* end = parallel ? function_.getArg(2) : emit(source.end);
-    Value* variable = variables_[source.variable];
+    llvm::Value* begin = parallel ? function_.getArg(1) : emit(source.begin);
+    llvm::Value* end = parallel ? function_.getArg(2) : emit(source.end);
+    llvm::Value* variable = variables_[source.variable];
     llvm::BasicBlock* body = new_block("loop");
     llvm::BasicBlock* after = new_block("after");
     ir_.CreateStore(begin, variable);
@@ -203,7 +203,8 @@ class Emitter {
 
     ir_.SetInsertPoint(body);
     emit(source.body);
-    Value* next = ir_.CreateNSWAdd(ir_.CreateLoad(ir_.getInt64Ty(), variable), ir_.getInt64(1));
+    llvm::Value* next =
+        ir_.CreateNSWAdd(ir_.CreateLoad(ir_.getInt64Ty(), variable), ir_.getInt64(1));
     ir_.CreateStore(next, variable);
     ir_.CreateCondBr(ir_.CreateICmpNE(next, end), body, after);
     ir_.SetInsertPoint(after);
@@ -229,14 +230,14 @@ class Emitter {
   void emit(const loop::Store& source) {
     const loop::Type type = source.value->type;
     const llvm::Align align(model::size_of(type.dtype));
-    Value* value = ir_.CreateZExtOrBitCast(emit(source.value), stored_type(type));
-    Value* first = address(type.dtype, buffers_[source.buffer.id], emit(source.index));
+    llvm::Value* value = ir_.CreateZExtOrBitCast(emit(source.value), stored_type(type));
+    llvm::Value* first = address(type.dtype, buffers_[source.buffer.id], emit(source.index));
     if (type.lanes == 1 || source.lane_stride == 1) {
       ir_.CreateAlignedStore(value, first, align);
       return;
     }
     for (int64_t lane = 0; lane < type.lanes; ++lane) {
-      Value* place = address(type.dtype, first, ir_.getInt64(lane * source.lane_stride));
+      llvm::Value* place = address(type.dtype, first, ir_.getInt64(lane * source.lane_stride));
       ir_.CreateAlignedStore(ir_.CreateExtractElement(value, lane), place, align);
     }
   }
@@ -245,7 +246,8 @@ class Emitter {
     constexpr int for_reading = 0;
     constexpr int into_l2 = 2;
     constexpr int of_data = 1;
-    Value* place = address(source.buffer.dtype, buffers_[source.buffer.id], emit(source.index));
+    llvm::Value* place =
+        address(source.buffer.dtype, buffers_[source.buffer.id], emit(source.index));
     ir_.CreateIntrinsic(
         intrinsic::prefetch, ir_.getPtrTy(),
         {place, ir_.getInt32(for_reading), ir_.getInt32(into_l2), ir_.getInt32(of_data)});
@@ -260,8 +262,8 @@ class Emitter {
   const Target& target_;
   llvm::Function& function_;
   llvm::IRBuilder<> ir_;
-  std::vector<Value*> buffers_;
-  std::vector<Value*> variables_;
+  std::vector<llvm::Value*> buffers_;
+  std::vector<llvm::Value*> variables_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -91,12 +92,12 @@ class LayoutAssigner {
   void find_channels_last_demand(const std::vector<FusedOp>& ops) {
     in_demand_.resize(program_.values.size());
     if (!keep_channels_last_) return;
-    for (auto op = ops.rbegin(); op != ops.rend(); ++op) {
-      if (works_channels_last(op->anchor)) {
-        in_demand_[op->anchor.inputs[0]] = true;
-      } else if (in_demand_[op->output()] && keeps_axes(op->anchor.op)) {
-        for (const ValueId input : inputs_of(*op)) {
-          if (rank_of(input) == rank_of(op->output())) in_demand_[input] = true;
+    for (const FusedOp& op : std::views::reverse(ops)) {
+      if (works_channels_last(op.anchor)) {
+        in_demand_[op.anchor.inputs[0]] = true;
+      } else if (in_demand_[op.output()] && keeps_axes(op.anchor.op)) {
+        for (const ValueId input : inputs_of(op)) {
+          if (rank_of(input) == rank_of(op.output())) in_demand_[input] = true;
         }
       }
     }

@@ -24,7 +24,7 @@ bool can_hold_batch(const OpSite& site, size_t operand) {
 
 // A first axis of 1 is N too, since at batch 1 nothing tells a broadcast from a batch.
 std::string shape_with_batch(const Shape& shape, int64_t batch) {
-  const std::string text = model::shape_text(shape);
+  std::string text = model::shape_text(shape);
   if (shape.empty() || (shape[0] != batch && shape[0] != 1)) return text;
   return "N" + text.substr(std::min(text.find('x'), text.size()));
 }
