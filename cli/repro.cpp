@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 
 #include "cli/commands.h"
 #include "cli/comparing.h"
@@ -55,15 +56,29 @@ report::ReproCase chosen_case(const Arguments& arguments, const report::Comparis
   return case_of_op(source, *arguments.last("op"));
 }
 
+// Inside a model a layer's input is channels-last, and alone it is row-major. A schedule suits
+// both, so each such record is repeated under the key that the lone op will look up.
+std::string log_for_lone_ops(const std::string& log) {
+  constexpr std::string_view inside = R"("layout":"channels-last")";
+  constexpr std::string_view alone = R"("layout":"row-major -> channels-last")";
+  std::string text;
+  std::ifstream lines(log);
+  for (std::string line; std::getline(lines, line);) {
+    text += line + "\n";
+    if (const size_t at = line.find(inside); at != std::string::npos) {
+      text += line.replace(at, inside.size(), alone) + "\n";
+    }
+  }
+  return text;
+}
+
 FileWriter log_copier(const std::string& log) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(log, ignored)) {
     throw InputError(fmt::format(
         "the run's tuning log, {}, is not there to copy. Put it back, or compare again.", log));
   }
-  return [log](const OutputFile& file) {
-    file.write_with([&](const auto& path) { std::filesystem::copy_file(log, path); });
-  };
+  return [log](const OutputFile& file) { file.write(log_for_lone_ops(log)); };
 }
 
 // By name: all but the README, which needs the times.

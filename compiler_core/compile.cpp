@@ -30,6 +30,7 @@ Compiled compile(model::Graph graph, const CompileOptions& options) {
   const Dump dump(options.dump_folder);
   PhaseClock clock;
 
+  const bool skips_layers = options.precision == Precision::int8 && !graph.fed_weights.empty();
   Program program = optimize(std::move(graph), options);
   clock.finished("optimize");
 
@@ -54,6 +55,11 @@ Compiled compile(model::Graph graph, const CompileOptions& options) {
 
   Compiled compiled{Plan(std::move(parts)), clock.phases(), kernels.compiled, kernels.from_cache,
                     selections.warnings};
+  if (skips_layers) {
+    compiled.warnings.emplace_back(
+        "Weights that arrive at run time cannot be quantized, so their layers stay in float32 "
+        "despite `precision = int8`. Set `weights = bound` to quantize them.");
+  }
   if (kernels.cache_failure) {
     compiled.warnings.push_back(fmt::format(
         "cannot write to the kernel cache {} ({}), so every launch compiles again; set `cache` to "

@@ -39,6 +39,7 @@ loop::Function probe(
   const loop::Buffer output = builder.buffer("output", DType::f32);
   builder.parallel_loop(0, [&](const Expr& task) {
     std::vector<Expr> sums;
+    sums.reserve(count);
     for (int64_t i = 0; i < count; ++i) {
       sums.push_back(builder.variable("sum", load(output, i * lanes, lanes)));
     }

@@ -125,6 +125,21 @@ void take_ruling(rules::Ruling ruling, Finding& finding) {
   finding.proof = std::move(ruling.proof);
 }
 
+// One trial cannot tell apart two findings that its change undoes together, so it proves only the
+// first, which is the costlier.
+void withdraw_shared_proofs(std::vector<Finding>& findings) {
+  std::map<rules::Settings, std::string> proved;
+  for (Finding& finding : findings) {
+    if (finding.status != Status::confirmed || finding.experiment.settings.empty()) continue;
+    const auto [first, is_new] = proved.emplace(finding.experiment.settings, finding.rule);
+    if (is_new) continue;
+    finding.status = Status::suspected;
+    finding.status_reason =
+        "The change that undoes " + first->second + " undoes this too, so it was not tested apart.";
+    finding.proof.reset();
+  }
+}
+
 // Noise in the other groups can leave the findings a little above the slowdown that they explain.
 // Returns the part of it that they leave over.
 double fit_within(double slowdown_us, std::vector<Finding>& findings) {
@@ -179,6 +194,7 @@ Diagnosis diagnose(const Profile& a, const Profile& b, const CompareOptions& opt
     if (is_reported) diagnosis.findings.push_back(std::move(finding));
   }
   sort_findings(diagnosis.findings, !regressed(comparison.total));
+  withdraw_shared_proofs(diagnosis.findings);
   add_unexplained(ledger, diagnosis);
   return diagnosis;
 }

@@ -115,10 +115,26 @@ Reading read_control(const Case& tried, const ProfilePair& fix, const ProfilePai
   // Only a change that is seen to work through the records is inert where it leaves them alone.
   if (ran_alike(control) && !ran_alike(fix)) return {.answer = Answer::ruled_out};
   const Reading in_b = read_fix(tried, fix);
-  const std::optional<Estimate> gain =
-      gain_on(in_b.basis, control, blamed_names(tried, tried.a, &Group::a_ops));
-  const double bar = 1 - std::pow(1 - in_b.gain->value, like_speedup_power);
-  return {in_b.basis, gain, answer_of(gain, bar)};
+  const std::set<std::string> in_a = blamed_names(tried, tried.a, &Group::a_ops);
+  const auto bar_for = [](double gain) {
+    return 1 - std::pow(1 - std::min(gain, 1.0), like_speedup_power);
+  };
+  // The change may also speed up ops that are as slow on both sides, and those are not the
+  // question. So where it can, this compares the blamed ops' own speed-ups.
+  const auto gain_of_blamed = gain_in_groups(fix, blamed_names(tried, tried.b, &Group::b_ops));
+  if (in_b.basis != Basis::total || in_a.empty() || !gain_of_blamed || gain_of_blamed->value <= 0) {
+    const std::optional<Estimate> gain = gain_on(in_b.basis, control, in_a);
+    return {in_b.basis, gain, answer_of(gain, bar_for(in_b.gain->value))};
+  }
+  double share_of_a = 0;
+  double share_of_b = 0;
+  for (const int group : tried.finding.groups) {
+    share_of_a += tried.comparison.groups[group].a_us / tried.comparison.a.us;
+    share_of_b += tried.comparison.groups[group].b_us / tried.comparison.b.us;
+  }
+  const std::optional<Estimate> gain = gain_in_groups(control, in_a);
+  const double bar = bar_for(gain_of_blamed->value / share_of_b) * share_of_a;
+  return {Basis::groups, gain, answer_of(gain, bar)};
 }
 
 bool computes_in_int8(const Profile& profile) {
@@ -132,7 +148,8 @@ bool computes_in_int8(const Profile& profile) {
 std::optional<double> output_shift(const Case& tried, const ProfilePair& fix) {
   if (tried.finding.experiment.changes_outputs) return std::nullopt;
   const std::optional<OutputDistance> distance = output_distance(fix.a, fix.b);
-  const double tolerance = computes_in_int8(fix.a) ? int8_output_tolerance : float_output_tolerance;
+  const bool is_int8 = computes_in_int8(fix.a) || computes_in_int8(fix.b);
+  const double tolerance = is_int8 ? int8_output_tolerance : float_output_tolerance;
   if (!distance || distance->relative_l2 <= tolerance) return std::nullopt;
   return distance->relative_l2;
 }

@@ -47,6 +47,12 @@ std::map<int, int> newly_unbound_layers(const Evidence& evidence) {
   return layers;
 }
 
+// Weights that are not there yet cannot be quantized, so such a layer stays in floats.
+bool missed_quantization(const Evidence& evidence, int op, int a_op) {
+  return reads_unbound(evidence.b.op(op)) && evidence.b.setting("precision") == "int8" &&
+         is_8_bit(dtype_of(evidence.a.op(a_op))) && !is_8_bit(dtype_of(evidence.b.op(op)));
+}
+
 // A layer that has an op to repack for it runs as it always did. Any other does that work itself.
 Blame blame_unbound_layers(const Evidence& evidence, const std::map<int, int>& layers) {
   const Build& b = evidence.b;
@@ -59,6 +65,7 @@ Blame blame_unbound_layers(const Evidence& evidence, const std::map<int, int>& l
     if (!repacked.contains(main_name(b.op(op)))) on_their_own.insert(op);
   }
   return blame_slow_ops(evidence, [&](int op, std::optional<int> a_op) {
+    if (a_op && missed_quantization(evidence, op, *a_op)) return true;
     return on_their_own.contains(op) && is_same_type(evidence, op, *a_op) && !b.fell_back(op) &&
            !fails_a_shape_guard(b.op(op), b.choice(op));
   });
@@ -100,6 +107,11 @@ Claim find_unbound_weights(const Evidence& evidence) {
     }
   }
   Claim claim = unbound_claim(blame, layers.size());
+  if (std::ranges::any_of(changes.kept, [&](const KeptOp& kept) {
+        return missed_quantization(evidence, kept.b_op, kept.a_op);
+      })) {
+    claim.explanation += " Nor can they be quantized, so B computes in floats where A uses int8.";
+  }
   for (const auto& [group, op] : layers) claim.us.try_emplace(group, 0);
   claim.is_certain = true;
   return claim;

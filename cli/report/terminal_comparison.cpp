@@ -164,6 +164,7 @@ std::string cost_text(const Change& total, double cost_us) {
   }
   // A cause can cost more than the total did, when other ops got faster.
   const double share = cost_us / total.added_us();
+  if (share < 0.001) return time + ", under 0.1% of the slowdown";
   return fmt::format("{}, {} of the slowdown", time, share > 0.995 ? "all" : share_text(share));
 }
 

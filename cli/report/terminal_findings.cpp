@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t rows_of_a_finding = 5;
 constexpr int finding_indent = 3;
-constexpr int widest_setting = 80;  // one can list every op; the JSON has it whole
+constexpr int widest_setting = 600;  // one can list every op; the JSON has it whole
 
 Cell status_cell(Status status) {
   const Tone tone = status == Status::confirmed ? Tone::good : Tone::caution;

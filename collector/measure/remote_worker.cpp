@@ -113,7 +113,8 @@ protocol::Reply RemoteWorker::next_reply(Seconds timeout) {
 
 Profile RemoteWorker::accept(protocol::Reply reply) const {
   if (reply.error && reply.error->kind == protocol::Error::input) {
-    throw InputError(fmt::format("{}: {}", label_, reply.error->message));
+    const std::string& message = reply.error->message;
+    throw InputError(message.starts_with(label_ + ": ") ? message : label_ + ": " + message);
   }
   if (reply.error) fail(fmt::format("failed during `{}`: {}", request_name_, reply.error->message));
   if (reply.profile.launches.size() > 1) reject_reply("it holds several launches");

@@ -130,6 +130,7 @@ class DepthwiseWriter {
         builder_.let("bias", bias ? builder_.read("bias", *bias, point)
                                   : broadcast(loop::literal(packed_.dtype, 0), point.lanes));
     std::vector<Expr> sums;
+    sums.reserve(count);
     for (int64_t pixel = 0; pixel < count; ++pixel) sums.push_back(builder_.variable("sum", start));
 
     for_each_tap(builder_, std::span(window_).first(window_.size() - 1), point,

@@ -24,8 +24,9 @@ size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 std::string nearest_word(std::string_view word, const std::vector<std::string>& candidates) {
-  return *std::ranges::min_element(
-      candidates, {}, [&](const std::string& candidate) { return edit_distance(word, candidate); });
+  return *std::ranges::min_element(candidates, {}, [&](const std::string& candidate) {
+    return std::pair(!candidate.starts_with(word), edit_distance(word, candidate));
+  });
 }
 
 }  // namespace perfdiff

@@ -6,7 +6,7 @@
 
 namespace perfdiff {
 
-// The candidate that is the fewest edits from `word`, for "did you mean" messages.
+// For "did you mean" messages: a candidate that `word` begins, or else the fewest edits from it.
 // `candidates` must not be empty.
 std::string nearest_word(std::string_view word, const std::vector<std::string>& candidates);
 

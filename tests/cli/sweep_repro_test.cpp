@@ -104,6 +104,19 @@ TEST_F(SlowLayer, ReproWritesAFolderThatStandsOnItsOwn) {
   EXPECT_THAT(refusal_of({"repro", "2"}), HasSubstr("not a comparison"));
 }
 
+TEST_F(SlowLayer, ReproKeepsTheTunedScheduleOfAnInnerLayer) {
+  folder.write(
+      "net.cfg",
+      "model = zoo:resnet18(size=32)\npolicy.untuned = fallback\ntuning_log = net.tuning\n");
+  output_of({"tune", "net.cfg", "--budget", "0"});
+  output_of({"run", "net.cfg", "net.cfg", "--no-verify", "--budget", "0", "--set-b",
+             "policy.use_tuning_log=off"});
+  const nlohmann::json repro =
+      json_of({"repro", "--op", "/layer2/layer2.0/conv1/Conv", "--budget", "0"});
+  EXPECT_EQ(repro.at("alone").at("a").at("schedule_source"), "tuned");
+  EXPECT_EQ(repro.at("alone").at("b").at("schedule_source"), "fallback");
+}
+
 TEST_F(SlowLayer, ReproReplacesNothingUnasked) {
   output_of({"run", "a.cfg", "b.cfg", "--no-verify", "--budget", "3"});
   folder.write("bug/README.md", "mine");

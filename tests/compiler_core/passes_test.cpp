@@ -18,7 +18,7 @@ using model::ValueId;
 using ::testing::ElementsAre;
 
 // Each op as its sources' names: "conv0+relu1". A copy between layouts has none.
-std::vector<std::string> outline(const std::vector<OpRecord>& ops) {
+std::vector<std::string> sources_by_op(const std::vector<OpRecord>& ops) {
   std::vector<std::string> lines;
   for (const OpRecord& op : ops) {
     std::string line;
@@ -54,13 +54,13 @@ TestGraph padded_block(float filler) {
 
 TEST(Folding, PutsPadAndBatchNormIntoTheConvolution) {
   const std::vector<OpRecord> ops = expect_same_as_interpreter(padded_block(0));
-  ASSERT_THAT(outline(ops), ElementsAre("conv1+batch_norm2+pad0+relu3", "reorder"));
+  ASSERT_THAT(sources_by_op(ops), ElementsAre("conv1+batch_norm2+pad0+relu3", "reorder"));
   EXPECT_THAT(ops[0].epilogue, ElementsAre(Op::relu));
   EXPECT_EQ(model::attribute_text(ops[0].attributes.at("pads")), "1,2,2,3");
 }
 
 TEST(Folding, LeavesAPadThatIsNotOfZeros) {
-  EXPECT_THAT(outline(expect_same_as_interpreter(padded_block(1))),
+  EXPECT_THAT(sources_by_op(expect_same_as_interpreter(padded_block(1))),
               ElementsAre("pad0", "conv1+batch_norm2+relu3", "reorder"));
 }
 
@@ -69,7 +69,7 @@ TEST(Folding, LeavesAConvolutionWhoseResultIsAlsoUsedElsewhere) {
   const ValueId conv = test.conv(test.input({1, 4, 1, 1}), 8);
   test.output(batch_norm(test, conv));
   test.output(conv);
-  EXPECT_THAT(outline(expect_same_as_interpreter(test)), ElementsAre("conv0", "batch_norm1"));
+  EXPECT_THAT(sources_by_op(expect_same_as_interpreter(test)), ElementsAre("conv0", "batch_norm1"));
 }
 
 TEST(Folding, DoesNotChangeWeightsThatTwoConvolutionsShare) {
@@ -82,7 +82,7 @@ TEST(Folding, DoesNotChangeWeightsThatTwoConvolutionsShare) {
 }
 
 TEST(Fusion, TurnedOffGivesEachSourceItsOwnOp) {
-  EXPECT_THAT(outline(expect_same_as_interpreter(padded_block(0), {.fusion = false})),
+  EXPECT_THAT(sources_by_op(expect_same_as_interpreter(padded_block(0), {.fusion = false})),
               ElementsAre("pad0", "conv1", "batch_norm2", "relu3", "reorder"));
 }
 
@@ -90,14 +90,14 @@ TEST(Fusion, TakesAnActivationThatReadsItsInputTwice) {
   TestGraph test;
   const ValueId conv = test.conv(test.input({1, 4, 1, 1}), 8);
   test.output(test.map(Op::mul, {conv, test.map(Op::sigmoid, {conv})}));
-  EXPECT_THAT(outline(expect_same_as_interpreter(test)), ElementsAre("conv0+sigmoid1+mul2"));
+  EXPECT_THAT(sources_by_op(expect_same_as_interpreter(test)), ElementsAre("conv0+sigmoid1+mul2"));
 }
 
 TEST(Fusion, GivesAResidualSumToTheLaterBranch) {
   TestGraph test;
   const ValueId skip = test.map(Op::relu, {test.conv(test.input({1, 4, 1, 1}), 8)});
   test.output(test.map(Op::relu, {test.map(Op::add, {skip, test.conv(skip, 8)})}));
-  EXPECT_THAT(outline(expect_same_as_interpreter(test)),
+  EXPECT_THAT(sources_by_op(expect_same_as_interpreter(test)),
               ElementsAre("conv0+relu1", "conv2+add3+relu4"));
 }
 
@@ -112,8 +112,8 @@ TEST(Layout, StaysChannelsLastBetweenConvolutions) {
   test.output(test.conv(test.add(Op::reshape, {swapped}, {2, 8, 5, 5}), 8, 1, 8));
 
   const std::vector<OpRecord> ops = expect_same_as_interpreter(test);
-  ASSERT_THAT(outline(ops), ElementsAre("conv0", "conv1", "concat2+reshape3+transpose4", "reshape5",
-                                        "conv6", "reorder"));
+  ASSERT_THAT(sources_by_op(ops), ElementsAre("conv0", "conv1", "concat2+reshape3+transpose4",
+                                              "reshape5", "conv6", "reorder"));
   EXPECT_EQ(ops[4].inputs[0].layout, "channels-last");
   EXPECT_EQ(ops[5].output.layout, "row-major");
 }
@@ -121,7 +121,7 @@ TEST(Layout, StaysChannelsLastBetweenConvolutions) {
 TEST(Layout, KeptRowMajorCopiesEachResultBack) {
   TestGraph test;
   test.output(test.conv(test.conv(test.input({1, 3, 5, 5}), 4), 4, 1, 4));
-  EXPECT_THAT(outline(expect_same_as_interpreter(test, {.keep_channels_last = false})),
+  EXPECT_THAT(sources_by_op(expect_same_as_interpreter(test, {.keep_channels_last = false})),
               ElementsAre("conv0", "reorder", "reorder", "conv1", "reorder"));
 }
 
@@ -131,7 +131,7 @@ TEST(Layout, ServesOutputsThatAreInputsConstantsViewsOrRepeats) {
   const ValueId flat = test.add(Op::reshape, {input}, {6});
   for (const ValueId value : {input, test.constant({2, 2}), flat, flat}) test.output(value);
   test.output(test.add(Op::expand, {input}, {4, 2, 3}));
-  EXPECT_THAT(outline(expect_same_as_interpreter(test)), ElementsAre("reshape0", "expand1"));
+  EXPECT_THAT(sources_by_op(expect_same_as_interpreter(test)), ElementsAre("reshape0", "expand1"));
 }
 
 // A random tangle of nodes, with values read many times.
@@ -229,7 +229,7 @@ TEST(FedWeights, AreRepackedByAnOpOfTheirOwnAndStopFolding) {
   const ValueId weights = test.graph.nodes[0].inputs[1];
   test.graph.fed_weights.emplace(weights, *std::exchange(test.graph.values[weights].constant, {}));
   const std::vector<OpRecord> ops = expect_same_as_interpreter(test);
-  ASSERT_THAT(outline(ops), ElementsAre("conv0", "conv0+batch_norm1"));
+  ASSERT_THAT(sources_by_op(ops), ElementsAre("conv0", "conv0+batch_norm1"));
   EXPECT_EQ(ops[0].name, "conv0.repack");
   EXPECT_TRUE(ops[0].repacks_weights);
   EXPECT_THAT(ops[1].epilogue, ElementsAre(Op::mul, Op::add));

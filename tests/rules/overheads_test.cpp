@@ -27,6 +27,15 @@ TEST(UnboundWeights, TakesALayerThatLostItsKernelAndLayoutWithThem) {
   EXPECT_THAT(settings_of(findings[0]), IsEmpty()) << "the file has no values to bind";
 }
 
+TEST(UnboundWeights, TakesLayersThatCouldNotBeQuantizedWithoutThem) {
+  const Build b = with_setting(with_unbound_weights(chain(2), 5), "precision", "int8");
+  const std::vector<Finding> findings = diagnosed(quantized(chain(2), 0.25), b).findings;
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_EQ(findings[0].rule, "unbound-weights");
+  EXPECT_GT(findings[0].cost_us, 400);
+  EXPECT_THAT(findings[0].explanation, HasSubstr("computes in floats"));
+}
+
 TEST(UnboundWeights, IsSilentWhenADoesTheSameAndForTwoActivations) {
   const Build unbound = with_unbound_weights(chain(2), 50);
   EXPECT_THAT(costs_of(unbound, slowed(unbound, 2)), IsEmpty());

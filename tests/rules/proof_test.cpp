@@ -130,7 +130,7 @@ TEST(Proof, AChangeThatHelpsAAsMuchIsNotTheCause) {
   EXPECT_EQ(when_a_takes(0.25).status, Status::refuted);
   EXPECT_THAT(when_a_takes(0.25).reason, HasSubstr("speed-up for both"));
   EXPECT_EQ(when_a_takes(0.9).status, Status::confirmed);
-  EXPECT_NEAR(when_a_takes(0.9).proof->recovered_in_a_us->value, 140, 1);
+  EXPECT_NEAR(when_a_takes(0.9).proof->recovered_in_a_us->value, 35, 1);
   EXPECT_EQ(when_a_takes(2).status, Status::confirmed);
 }
 

@@ -251,7 +251,8 @@ TEST(AlgorithmChanged, IsSilentForAKernelAsFastOrAScheduleThatFollowsTheBatch) {
 Build pruned_to(int64_t channels) {
   Build build = chain({{.inputs = 3}, {}, {.outputs = channels}});
   build.environment.vector_lanes = 16;
-  build.ops[2].us = 350.0 / 32 * ((channels + 15) / 16 * 16);
+  const int64_t padded = (channels + 15) / 16 * 16;
+  build.ops[2].us = 350.0 / 32 * static_cast<double>(padded);
   return with_setting(build, "model", std::to_string(channels) + ".onnx");
 }
 

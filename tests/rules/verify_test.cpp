@@ -16,7 +16,8 @@ using testing::IsEmpty;
 
 using Keys = std::map<std::string, std::string>;
 
-// Its tuning log holds only scalar schedules, which are no faster than the fallback.
+// One tuning log has a good schedule for conv2 alone. Any other holds only scalar schedules, which
+// are no faster than the fallback.
 Build compiled(const Keys& keys) {
   const auto has = [&](const std::string& key, const std::string& value) {
     return keys.contains(key) && keys.at(key) == value;
@@ -24,6 +25,12 @@ Build compiled(const Keys& keys) {
   Build build = chain({{}, {.depthwise = true}, {}, {.depthwise = true}});
   for (TimedOp& timed : build.ops) {
     const std::string key = "policy." + timed.choice.implementation + ".untuned";
+    if (has("tuning_log", "/conv2.tuning")) {
+      const bool falls_back = has(key, "fallback") && timed.op.name != "conv2";
+      if (falls_back) timed.choice.schedule_source = "fallback";
+      if (falls_back) timed.us *= 21;
+      continue;
+    }
     const bool is_scalar = has(key, "fallback");
     const bool is_logged = is_scalar && keys.contains("tuning_log");
     const bool is_tuned = is_logged && !has("policy.use_tuning_log", "off");
@@ -39,9 +46,10 @@ Build compiled(const Keys& keys) {
 class Verify : public testing::Test {
  protected:
   Diagnosis verified(const Keys& b_settings, unsigned seed = 1) {
-    const Config a{.keys = {{"model", "zoo:net"}, {"fusion", "on"}}};
+    Config a{.keys = {{"model", "zoo:net"}, {"fusion", "on"}}};
     Config b{.keys = b_settings};
     b.keys.insert(a.keys.begin(), a.keys.end());
+    a.keys.insert(a_settings.begin(), a_settings.end());
     comparison = measure_until_settled(compiled(a.keys), compiled(b.keys), {}, seed);
     trials.clear();
     return diagnose_and_verify(
@@ -71,6 +79,7 @@ class Verify : public testing::Test {
     return texts;
   }
 
+  Keys a_settings;
   double budget_seconds = 1000;
   std::string crashes;  // the purpose of the trial that does
   Pair comparison;
@@ -117,6 +126,13 @@ TEST_F(Verify, RefutesAFalseSuspectAndGivesItsTimeToTheNext) {
               ElementsAre("fallback-schedule confirmed", "tuning-log-ignored refuted"));
   EXPECT_NEAR(result.findings[0].cost_us / result.comparison.total.added_us(), 1, 0.02);
   EXPECT_EQ(statuses_of(diagnose(comparison.a, comparison.b, {}, trials)), statuses_of(result));
+}
+
+TEST_F(Verify, AFixThatAlsoHelpsOpsOfAThatAreNotBlamedIsStillConfirmed) {
+  a_settings = {{"policy.direct.untuned", "fallback"}, {"tuning_log", "/conv2.tuning"}};
+  EXPECT_THAT(statuses_of(verified({{"policy.direct.untuned", "fallback"}})),
+              ElementsAre("fallback-schedule confirmed"));
+  EXPECT_THAT(trials_run(), ElementsAre("fallback-schedule fix", "fallback-schedule control"));
 }
 
 TEST_F(Verify, WhatNobodyClaimsAfterARefutationIsUnexplained) {

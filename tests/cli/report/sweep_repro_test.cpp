@@ -17,7 +17,6 @@ using ::testing::HasSubstr;
 using testing::message_of;
 using ::testing::Pair;
 using ::testing::StartsWith;
-using enum Verdict;
 
 // The values are 1, 2, ...
 SweepReport sweep_with(const std::vector<Verdict>& verdicts) {
@@ -34,25 +33,28 @@ std::string sweep_text(const std::vector<Verdict>& verdicts) {
 }
 
 TEST(SweepText, SaysWhereTheRegressionStartsAndHowSureThatIs) {
-  EXPECT_THAT(sweep_text({no_change, improvement, regression, regression}),
+  EXPECT_THAT(sweep_text({Verdict::no_change, Verdict::improvement, Verdict::regression,
+                          Verdict::regression}),
               AllOf(StartsWith("SLOWER from batch = 3\nB is not slower at batch = 1, 2.\n\n"),
                     has_all("At batch = 3", "No rule says why")));
-  EXPECT_THAT(sweep_text({regression, regression}), HasSubstr("already there at the first value"));
+  EXPECT_THAT(sweep_text({Verdict::regression, Verdict::regression}),
+              HasSubstr("already there at the first value"));
   EXPECT_THAT(
-      sweep_text({no_change, inconclusive, regression}),
+      sweep_text({Verdict::no_change, Verdict::inconclusive, Verdict::regression}),
       has_all("from batch = 3", "may start sooner: the times are inconclusive at batch = 2"));
-  EXPECT_THAT(sweep_text({no_change, regression, no_change, regression}),
+  EXPECT_THAT(sweep_text({Verdict::no_change, Verdict::regression, Verdict::no_change,
+                          Verdict::regression}),
               has_all("SLOWER first at batch = 2", "comes and goes: B is not slower at batch = 3"));
-  EXPECT_THAT(sweep_text({regression, inconclusive}), HasSubstr("may not last"));
+  EXPECT_THAT(sweep_text({Verdict::regression, Verdict::inconclusive}), HasSubstr("may not last"));
 }
 
 TEST(SweepText, SaysNeverOnlyWhenEveryValueIsClear) {
-  EXPECT_THAT(sweep_text({no_change, improvement}), StartsWith("NEVER SLOWER"));
-  SweepReport cut_short = sweep_with({no_change});
+  EXPECT_THAT(sweep_text({Verdict::no_change, Verdict::improvement}), StartsWith("NEVER SLOWER"));
+  SweepReport cut_short = sweep_with({Verdict::no_change});
   cut_short.unmeasured = {"64"};
   EXPECT_THAT(terminal_text(cut_short, {}),
               AllOf(StartsWith("INCONCLUSIVE"), HasSubstr("no result for batch = 64")));
-  EXPECT_THAT(sweep_text({no_change, inconclusive}),
+  EXPECT_THAT(sweep_text({Verdict::no_change, Verdict::inconclusive}),
               AllOf(StartsWith("INCONCLUSIVE"), HasSubstr("nor ruled out at batch = 2")));
 }
 
@@ -60,8 +62,8 @@ TEST(SweepJson, NamesTheStartOrNone) {
   const auto start = [](const std::vector<Verdict>& verdicts) {
     return nlohmann::json::parse(json_text(sweep_with(verdicts))).at("sweep").at("starts_at");
   };
-  EXPECT_EQ(start({inconclusive, regression, regression}), "2");
-  EXPECT_EQ(start({no_change, inconclusive}), nullptr);
+  EXPECT_EQ(start({Verdict::inconclusive, Verdict::regression, Verdict::regression}), "2");
+  EXPECT_EQ(start({Verdict::no_change, Verdict::inconclusive}), nullptr);
 }
 
 simulation::Build layers_with_windows() {
@@ -147,16 +149,16 @@ TEST(Reproduction, WeighsTheFactorAloneAgainstThatInTheModel) {
   const auto outcome = [](double factor, const Interval& alone, Verdict verdict) {
     return name_of(reproduction_of(repro_with(factor, alone, verdict)));
   };
-  EXPECT_EQ(outcome(16, {5, 7}, regression), "reproduced");
-  EXPECT_EQ(outcome(16, {1.5, 2}, regression), "partly");
-  EXPECT_EQ(outcome(16, {0.99, 1.01}, no_change), "not-reproduced");
-  EXPECT_EQ(outcome(16, {0.8, 1.3}, inconclusive), "not-reproduced");
-  EXPECT_EQ(outcome(1.2, {0.8, 1.3}, inconclusive), "inconclusive");
-  EXPECT_EQ(outcome(1.01, {5, 7}, regression), "not-slower");
+  EXPECT_EQ(outcome(16, {5, 7}, Verdict::regression), "reproduced");
+  EXPECT_EQ(outcome(16, {1.5, 2}, Verdict::regression), "partly");
+  EXPECT_EQ(outcome(16, {0.99, 1.01}, Verdict::no_change), "not-reproduced");
+  EXPECT_EQ(outcome(16, {0.8, 1.3}, Verdict::inconclusive), "not-reproduced");
+  EXPECT_EQ(outcome(1.2, {0.8, 1.3}, Verdict::inconclusive), "inconclusive");
+  EXPECT_EQ(outcome(1.01, {5, 7}, Verdict::regression), "not-slower");
 }
 
 TEST(ReproReadme, KeepsANameAsTextAndTellsOfAnotherKernel) {
-  ReproReport report = repro_with(16, {5, 7}, regression);
+  ReproReport report = repro_with(16, {5, 7}, Verdict::regression);
   report.repro.b.op.name = "a`<b>\n# c";
   report.repro.a.choice = {.implementation = "winograd", .schedule_source = "tuned"};
   EXPECT_THAT(readme_text(report), has_all("`a'<b> # c`", "A does not run the same kernel"));

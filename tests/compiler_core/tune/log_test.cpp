@@ -63,11 +63,16 @@ TEST_F(LogFile, WritesAndReadsTheReleasedFormat) {
 
 TEST_F(LogFile, TheFastestWinsHoweverLogsWereJoinedAndSaved) {
   const std::string mark = "\xEF\xBB\xBF";
-  for (const std::string& content :
-       {slow + "\n" + fast + "\n" + lost, fast + "\n" + slow + "\n" + fast + "\n", slow + fast,
-        mark + slow + "\r\n\r\n  \r\n" + mark + fast + "\r\n", slow + mark + fast,
-        slow + "\r" + fast + "\r", "# from the lab\n  " + fast + "  \n",
-        released_record(R"("later":[1],"outcome":"ok","schedule":"vectors=1 rows=6","us":1)")}) {
+  const std::vector<std::string> contents = {
+      slow + "\n" + fast + "\n" + lost,
+      fast + "\n" + slow + "\n" + fast + "\n",
+      slow + fast,
+      mark + slow + "\r\n\r\n  \r\n" + mark + fast + "\r\n",
+      slow + mark + fast,
+      slow + "\r" + fast + "\r",
+      "# from the lab\n  " + fast + "  \n",
+      released_record(R"("later":[1],"outcome":"ok","schedule":"vectors=1 rows=6","us":1)")};
+  for (const std::string& content : contents) {
     EXPECT_EQ(best_rows(content), 6) << content;
     EXPECT_THAT(warnings, IsEmpty()) << content;
   }
