@@ -235,10 +235,12 @@ std::optional<std::string> winograd_objection(const OpSite& site) {
   return "it needs a 3x3 kernel with stride 1 and dilation 1";
 }
 
-// The transforms cost the same for each channel, and the saving grows with their square. And the
-// transformed filters, which are larger, must be used often enough to pay for fetching them.
+// The transforms cost the same for each channel, and the saving grows with their square. With few
+// channels the time is mostly traffic to the workspace, which varies by 2 to 4% from one process to
+// the next and so blurs a comparison. And the transformed filters, which are larger, must be used
+// often enough to pay for fetching them.
 constexpr auto winograd_limits = std::to_array<Limit>({
-    {"min_channels", "channels", Limit::Kind::at_least, 16,
+    {"min_channels", "channels", Limit::Kind::at_least, 64,
      "the number of input or output channels",
      [](const OpSite& site) { return std::min(site.input(0).shape[1], site.output().shape[1]); }},
     {"min_tiles", "size", Limit::Kind::at_least, 9, "the number of 2x2 output tiles",
