@@ -5,6 +5,7 @@ option(PERFDIFF_BUILD_TESTS "Build the tests and benchmarks" ON)
 option(PERFDIFF_GUI "Build perfdiff-gui" ON)
 set(PERFDIFF_CUDA AUTO CACHE STRING
   "Build what needs the CUDA toolkit's headers: ON, OFF, or AUTO for if there is a toolkit")
+option(PERFDIFF_FUZZ "Link the fuzz targets with libFuzzer; needs Clang" OFF)
 option(PERFDIFF_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
