@@ -18,3 +18,11 @@ perfdiff_program(perfdiff FOLDERS main USES perfdiff_commands)
 if(TARGET perfdiff_inject)
   add_dependencies(perfdiff perfdiff_inject)
 endif()
+
+perfdiff_program(write_manual FOLDERS manual USES perfdiff_commands)
+set_target_properties(write_manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+set(manual "${PROJECT_BINARY_DIR}/manual")
+file(MAKE_DIRECTORY "${manual}")
+add_custom_command(OUTPUT "${manual}/perfdiff.1"
+  COMMAND write_manual DEPENDS write_manual WORKING_DIRECTORY "${manual}" VERBATIM)
+add_custom_target(manual ALL DEPENDS "${manual}/perfdiff.1")

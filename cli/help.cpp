@@ -11,12 +11,20 @@ using Terms = std::vector<std::pair<std::string, std::string>>;
 
 constexpr int indent = 2;
 
+}  // namespace
+
 std::string usage_of(const Flag& flag) {
   const std::string letter = flag.letter == 0 ? "" : fmt::format("-{}, ", flag.letter);
-  return fmt::format("{}--{} {}", letter, flag.name, flag.value);
+  return fmt::format("{}--{}{}{}", letter, flag.name, flag.value.empty() ? "" : " ", flag.value);
 }
 
-}  // namespace
+std::string usage_of(const Command& command) {
+  const std::string start = "perfdiff " + command.name;
+  if (command.operands.empty()) return start + " [FLAGS]";
+  const bool flags_go_first = command.operands.starts_with("-- ");
+  return flags_go_first ? start + " [FLAGS] " + command.operands
+                        : start + " " + command.operands + " [FLAGS]";
+}
 
 std::string help_text(const std::vector<Command>& commands) {
   Terms terms;
@@ -43,11 +51,7 @@ std::string help_text(const Command& command) {
   report::Page page(output_screen());
   page.paragraph(command.summary + ".");
   page.heading("Usage");
-  const bool flags_go_first = command.operands.starts_with("-- ");
-  page.paragraph(
-      fmt::format("perfdiff {} {}", command.name,
-                  flags_go_first ? "[FLAGS] " + command.operands : command.operands + " [FLAGS]"),
-      indent);
+  page.paragraph(usage_of(command), indent);
   page.gap();
   page.paragraph(command.description, indent);
   page.heading("Flags");
