@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(perfdiff VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PERFDIFF_BUILD_TESTS "Build the tests and benchmarks" ON)
+option(PERFDIFF_COMPILER "Build the bundled compiler, which needs LLVM" ON)
 option(PERFDIFF_GUI "Build perfdiff-gui" ON)
 set(PERFDIFF_CUDA AUTO CACHE STRING
   "Build what needs the CUDA toolkit's headers: ON, OFF, or AUTO for if there is a toolkit")
@@ -24,12 +25,17 @@ add_subdirectory(analyzer)
 add_subdirectory(rules)
 add_subdirectory(cli)
 
-add_custom_target(programs)
-add_dependencies(programs perfdiff perfdiff-worker)
+set(programs perfdiff perfdiff-worker)
 if(PERFDIFF_GUI)
   add_subdirectory(gui)
-  add_dependencies(programs perfdiff-gui)
+  list(APPEND programs perfdiff-gui)
 endif()
+# All that is installed.
+add_custom_target(programs)
+add_dependencies(programs ${programs} manual)
+
+include(cmake/Install.cmake)
+include(cmake/Packages.cmake)
 
 if(PERFDIFF_BUILD_TESTS)
   enable_testing()

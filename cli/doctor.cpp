@@ -7,6 +7,7 @@
 
 #include "analyzer/stats/launch_times.h"
 #include "cli/commands.h"
+#include "cli/gui_program.h"
 #include "cli/measuring.h"
 #include "cli/report/terminal_parts.h"
 #include "cli/report/units.h"
@@ -123,7 +124,12 @@ Checkup check_recording() {
   if (record::can_record()) return {"record", true, "libperfdiff_inject.so is installed"};
   return {"record", false, "",
           "`record` and a command's NVTX ranges need libperfdiff_inject.so. Install the CUDA "
-          "toolkit, and build again."};
+          "toolkit, and build with -DPERFDIFF_CUDA=ON."};
+}
+
+Checkup check_window() {
+  if (std::filesystem::exists(gui_program())) return {"gui", true, "perfdiff-gui is installed"};
+  return {"gui", false, "", fmt::format("`gui` needs perfdiff-gui. {}", how_to_get_gui)};
 }
 
 std::vector<Checkup> check_all(const Arguments& arguments, ProgressLine& progress) {
@@ -144,7 +150,13 @@ std::vector<Checkup> check_all(const Arguments& arguments, ProgressLine& progres
     add(runtime, [&] { return check_runtime(config); });
   }
   checkups.push_back(check_recording());
-  if (!profile) return checkups;
+  checkups.push_back(check_window());
+  if (!profile) {
+    checkups.push_back({"host", false, "",
+                        "The GPU, cores, counters and noise were not checked. That needs the "
+                        "bundled compiler."});
+    return checkups;
+  }
   add("GPU",
       [&] { return check_gpu(with_settings(bundled, {{"device", "cuda"}, {"threads", ""}})); });
   checkups.push_back(check_cores(profile->environment));

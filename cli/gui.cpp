@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "cli/gui_program.h"
 #include "cli/recorded_side.h"
 #include "compiler_core/model/error.h"
 
@@ -32,13 +33,10 @@ std::vector<std::string> retyped(const Arguments& arguments) {
 
 // The window is a program of its own, so that this one starts where there is no OpenGL.
 void start_gui(const Arguments& arguments) {
-  std::string program =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("perfdiff-gui");
+  std::string program = gui_program();
   if (!std::filesystem::exists(program)) {
-    throw InputError(fmt::format(
-        "`gui` needs {}, which this build lacks. `scripts/build` makes it. For a page that a "
-        "browser opens, use `perfdiff show --html report.html`.",
-        program));
+    throw InputError(
+        fmt::format("`gui` needs {}, which this build lacks. {}", program, how_to_get_gui));
   }
   std::vector<std::string> words = retyped(arguments);
   std::vector<char*> pointers = {program.data()};

@@ -33,10 +33,14 @@ add_custom_command(OUTPUT adapter_sources.cpp
 target_sources(perfdiff_measure PRIVATE adapter_sources.cpp)
 set_source_files_properties(adapter_sources.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-perfdiff_library(perfdiff_worker
-  FOLDERS worker
-  USES perfdiff_compiler perfdiff_config perfdiff_gpu perfdiff_probes perfdiff_protocol)
-perfdiff_program(perfdiff-worker FOLDERS worker/main USES perfdiff_worker)
+if(PERFDIFF_COMPILER)
+  perfdiff_library(perfdiff_worker
+    FOLDERS worker
+    USES perfdiff_compiler perfdiff_config perfdiff_gpu perfdiff_probes perfdiff_protocol)
+  perfdiff_program(perfdiff-worker FOLDERS worker/main USES perfdiff_worker)
+else()
+  perfdiff_program(perfdiff-worker FOLDERS worker/no_compiler USES perfdiff_protocol)
+endif()
 
 perfdiff_library(perfdiff_trace FOLDERS trace USES perfdiff_profile)
 perfdiff_library(perfdiff_import

@@ -5,6 +5,10 @@ perfdiff_library(perfdiff_model
 perfdiff_library(perfdiff_loader FOLDERS loader USES_PRIVATELY ${CMAKE_DL_LIBS})
 set_target_properties(perfdiff_loader PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
+if(NOT PERFDIFF_COMPILER)
+  return()
+endif()
+
 # Each part that needs NVIDIA's headers has a twin, which says that they were missing.
 set(driver_folder cuda/without_toolkit)
 set(cudnn_folder libraries/no_cudnn)

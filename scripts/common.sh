@@ -5,20 +5,35 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 preset=${PERFDIFF_PRESET:-default}
 
+# ccache fails where it cannot write, and pip and perfdiff would keep nothing.
+caches=${XDG_CACHE_HOME:-${HOME:-}/.cache}
+if ! mkdir -p "$caches" 2>/dev/null || [[ ! -w $caches ]]; then
+  export XDG_CACHE_HOME=$PWD/.cache
+  export CCACHE_DIR=${CCACHE_DIR:-$XDG_CACHE_HOME/ccache}
+fi
+
 build_packages=(
   ccache cmake g++ mold ninja-build
   libboost-dev libboost-program-options-dev libfmt-dev libonnx-dev libpfm4-dev libprotobuf-dev
-  libsimdjson-dev libsqlite3-dev libzstd-dev llvm-19-dev nlohmann-json3-dev zlib1g-dev
-  fonts-dejavu-core libegl-dev libfontconfig-dev libfreetype-dev libgl-dev libglfw3-dev libimgui-dev
-  libopengl-dev libstb-dev pkgconf
+  libsimdjson-dev libsqlite3-dev nlohmann-json3-dev zlib1g-dev
   git libgmock-dev libgtest-dev python3
 )
+if [[ $preset != minimal ]]; then
+  build_packages+=(
+    libzstd-dev llvm-19-dev
+    fonts-dejavu-core libegl-dev libfontconfig-dev libfreetype-dev libgl-dev libglfw3-dev
+    libimgui-dev libopengl-dev libstb-dev pkgconf
+  )
+fi
+
+packing_packages=(dpkg-dev file)
 
 # What the tests run or read, and no build needs.
 # shellcheck disable=SC2034
 test_packages=(
   chromium cmark-gfm libgl1-mesa-dri libonnx-testdata openssh-client openssh-server
   python3-jsonschema python3-venv python3-yaml xdotool xvfb
+  bash-completion fish man-db zsh "${packing_packages[@]}"
 )
 
 install_missing() {
@@ -45,6 +60,10 @@ install_missing() {
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+build_folder() {
+  if [[ $preset == default || $preset == ci ]]; then echo build; else echo "build-$preset"; fi
 }
 
 configure() {

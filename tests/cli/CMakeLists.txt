@@ -7,6 +7,8 @@ target_compile_definitions(command_tests PRIVATE
 add_dependencies(command_tests perfdiff perfdiff-worker)
 
 add_subdirectory(record)
-add_subdirectory(releases)
-add_subdirectory(ci)
+if(PERFDIFF_COMPILER)
+  add_subdirectory(releases)
+  add_subdirectory(ci)
+endif()
 add_subdirectory(html)

@@ -19,6 +19,14 @@ std::vector<char*> pointers_to(Words& words) {
   return pointers;
 }
 
+// GTEST_SKIP leaves only the function that it is in. GoogleTest takes this exception as "reported".
+void skip_if_no_compiler(const std::string& printed) {
+  constexpr const char* reason = "-DPERFDIFF_COMPILER=ON";
+  if (printed.find(reason) == std::string::npos) return;
+  [&] { GTEST_SKIP() << "it needs a build with " << reason; }();
+  throw ::testing::AssertionException({::testing::TestPartResult::kSkip, "", 0, reason});
+}
+
 }  // namespace
 
 pid_t ProgramTest::start(const Words& words, const Words& variables, int terminal) const {
@@ -42,8 +50,10 @@ pid_t ProgramTest::start(const Words& words, const Words& variables, int termina
 Outcome ProgramTest::finish(pid_t process) const {
   int status = 0;
   waitpid(process, &status, 0);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), folder.read("stdout"),
-          folder.read("stderr")};
+  Outcome outcome{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+                  folder.read("stdout"), folder.read("stderr")};
+  skip_if_no_compiler(outcome.out + outcome.err);
+  return outcome;
 }
 
 std::string ProgramTest::output_of(const Words& words) const {
@@ -67,7 +77,9 @@ std::string ProgramTest::on_a_terminal(const Words& words, const Words& variable
     shown.append(buffer.data(), count);
   }
   close(reader);
-  EXPECT_EQ(finish(process).status, 0) << shown;
+  const int status = finish(process).status;
+  skip_if_no_compiler(shown);
+  EXPECT_EQ(status, 0) << shown;
   return shown;
 }
 

@@ -31,6 +31,8 @@ class WithFolder(unittest.TestCase):
         done = subprocess.run(
             words, cwd=self.folder, env=os.environ | self.variables, capture_output=True, text=True
         )
+        if done.returncode and "-DPERFDIFF_COMPILER=ON" in done.stderr:
+            self.skipTest("it needs the bundled compiler")
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done.stderr if status else done.stdout
 

@@ -64,7 +64,9 @@ class Doctor(WithRuntimes):
     def test_lists_what_it_finds_and_what_to_do_about_each_gap(self):
         report = self.report("doctor", python=NEW.with_name("old") / "bin/python")
         checks = {check["subject"]: check for check in report["checks"]}
-        self.assertLessEqual({"bundled", "GPU", "counters", "noise", "tvm"}, checks.keys())
+        self.assertLessEqual({"bundled", "tvm"}, checks.keys())
+        if "-DPERFDIFF_COMPILER=ON" not in checks["bundled"]["fix"]:
+            self.assertLessEqual({"GPU", "counters", "noise"}, checks.keys())
         self.assertRegex(checks["onnxruntime"]["found"], r"^1\.1\d\.\d; providers .*cpu")
         self.assertIn("pip install torch", checks["pytorch"]["fix"])
         for check in checks.values():

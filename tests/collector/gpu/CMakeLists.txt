@@ -3,6 +3,11 @@ if(NOT CUDAToolkit_FOUND)
   return()
 endif()
 
+# The rest trace the compiler's kernels.
+if(NOT PERFDIFF_COMPILER)
+  return()
+endif()
+
 perfdiff_sources(mock_cupti_sources mock_cupti)
 add_library(mock_cupti SHARED ${mock_cupti_sources})
 set_target_properties(mock_cupti PROPERTIES
