@@ -31,9 +31,9 @@ packing_packages=(dpkg-dev file)
 # What the tests run or read, and no build needs.
 # shellcheck disable=SC2034
 test_packages=(
-  chromium cmark-gfm libgl1-mesa-dri libonnx-testdata openssh-client openssh-server
-  python3-jsonschema python3-venv python3-yaml xdotool xvfb
-  bash-completion fish man-db zsh "${packing_packages[@]}"
+  "${packing_packages[@]}" bash-completion chromium cmark-gfm fish jq libgl1-mesa-dri
+  libonnx-testdata man-db openssh-client openssh-server python3-jsonschema python3-venv python3-yaml
+  sqlite3 xdotool xvfb zsh
 )
 
 install_missing() {

@@ -1,0 +1,23 @@
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+set(stage "${CMAKE_CURRENT_BINARY_DIR}/stage")
+if(TARGET annotated)
+  set(nvtx_program "$<TARGET_FILE:annotated>")
+endif()
+
+function(docs_test name case page)
+  add_test(NAME Docs.${name} COMMAND Python3::Interpreter -B -m unittest --verbose ${case}
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_tests_properties(Docs.${name} PROPERTIES
+    ENVIRONMENT "STAGE=${stage};PAGE=${page};PERFDIFF=$<TARGET_FILE:perfdiff>;NVTX_PROGRAM=${nvtx_program}"
+    SKIP_REGULAR_EXPRESSION "OK \\(skipped=" ${ARGN})
+endfunction()
+
+docs_test(Text test_text "")
+docs_test(Stage test_samples.Stage "" FIXTURES_SETUP docs_stage)
+docs_test(ThatNeedOtherTools test_samples.ThatNeedOtherTools "" FIXTURES_REQUIRED docs_stage)
+
+execute_process(COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/pages.py"
+  OUTPUT_VARIABLE pages COMMAND_ERROR_IS_FATAL ANY)
+foreach(page IN LISTS pages)
+  docs_test(${page} test_samples.OfOnePage ${page} FIXTURES_REQUIRED docs_stage)
+endforeach()
