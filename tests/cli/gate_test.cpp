@@ -140,6 +140,7 @@ TEST_F(Gate, AFailingBuildDoesNotBecomeTheBaseline) {
 
 // The threshold is far above what a busy machine could add, and far below the slowdown.
 TEST_F(Gate, FindsTheCommitThatAddedASlowdown) {
+  output_of({"exec", "zoo:softmax", "--out", "outputs"});  // skips the test if there is no compiler
   constexpr int commits = 6;
   constexpr int guilty = 3;
   const std::string gate = "'" PERFDIFF_PROGRAM "' gate ../good.cfg net.cfg --threshold 90%";

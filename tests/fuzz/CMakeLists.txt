@@ -6,6 +6,9 @@ target_link_libraries(fuzz_replay PUBLIC perfdiff_settings)
 
 # perfdiff_fuzzer(target...), where the arguments are what it uses
 function(perfdiff_fuzzer)
+  if(perfdiff_compiler IN_LIST ARGN AND NOT PERFDIFF_COMPILER)
+    return()
+  endif()
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
   perfdiff_program(fuzz_${name} FOLDERS . USES ${ARGN})
   set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
