@@ -10,6 +10,7 @@
 #include "cli/report/profile_file.h"
 #include "collector/config/ini.h"
 #include "collector/config/keys.h"
+#include "collector/import/file_error.h"
 #include "collector/import/import.h"
 #include "collector/store/store.h"
 #include "compiler_core/model/error.h"
@@ -47,14 +48,6 @@ bool sets_a_model(const std::string& file) {
   }
 }
 
-std::optional<Profile> own_profile_in(const importers::InputFile& file) {
-  try {
-    return report::read_profile_text(file.content());
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file.path().string(), error.what()));
-  }
-}
-
 }  // namespace
 
 bool names_a_build(const std::string& name) {
@@ -82,7 +75,8 @@ Profile profile_in_file(const std::string& file, std::span<const std::string> co
   if (const importers::Importer* importer = importers::importer_of(input)) {
     return importers::import_profile(*importer, input, companions);
   }
-  std::optional<Profile> own = own_profile_in(input);
+  std::optional<Profile> own =
+      importers::naming_file(file, [&] { return report::read_profile_text(input.content()); });
   if (!own) importers::refuse(input);
   refuse_companions(file, companions);
   return std::move(*own);

@@ -32,8 +32,8 @@ packing_packages=(dpkg-dev file)
 # shellcheck disable=SC2034
 test_packages=(
   "${packing_packages[@]}" bash-completion chromium cmark-gfm fish jq libgl1-mesa-dri
-  libonnx-testdata man-db openssh-client openssh-server python3-jsonschema python3-venv python3-yaml
-  sqlite3 xdotool xvfb zsh
+  libonnx-testdata locales man-db openssh-client openssh-server python3-jsonschema python3-venv
+  python3-yaml sqlite3 xdotool xvfb zsh
 )
 
 install_missing() {

@@ -294,7 +294,8 @@ Json model_json(const model::ZooEntry& entry) {
 
 std::string document(Json json) {
   json["schema"] = schema;
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  // In ASCII, so that no name can act on a terminal.
+  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
 }
 
 Json json_of(const ComparisonReport& report) {

@@ -6,6 +6,7 @@
 
 #include "cli/report/shown_profile.h"
 #include "collector/profile/json.h"
+#include "collector/profile/limits.h"
 #include "compiler_core/model/error.h"
 
 namespace perfdiff::report {
@@ -32,12 +33,13 @@ Profile read_saved_profile(const nlohmann::json& json) {
 std::string profile_file_text(const Profile& profile) {
   nlohmann::json json = profile_to_json(profile);
   json[version_field] = version;
-  return json_line(json) + "\n";
+  return json.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
 std::optional<Profile> read_profile_text(std::string_view text) {
   const size_t start = text.find_first_not_of(" \t\r\n");
   if (start == std::string_view::npos || text[start] != '{') return std::nullopt;
+  check_json_depth(text);  // the library recurses to copy or compare a value
   nlohmann::json json;
   try {
     json = nlohmann::json::parse(text);
@@ -52,9 +54,12 @@ std::optional<Profile> read_profile_text(std::string_view text) {
         "this is the report of a comparison, not a profile. `perfdiff show --list` gives the saved "
         "runs, and `perfdiff show RUN` prints one.");
   }
-  if (json.contains(version_field)) return read_saved_profile(json);
-  if (json.contains("schema") && json.contains("ops")) return read_shown_profile(json);
-  return std::nullopt;
+  const bool is_saved = json.contains(version_field);
+  if (!is_saved && !(json.contains("schema") && json.contains("ops"))) return std::nullopt;
+  check_op_count(json["ops"].size());
+  Profile profile = is_saved ? read_saved_profile(json) : read_shown_profile(json);
+  check_ops(profile.ops);
+  return profile;
 }
 
 }  // namespace perfdiff::report

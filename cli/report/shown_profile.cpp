@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "collector/profile/json.h"
+#include "collector/profile/limits.h"
 #include "compiler_core/model/error.h"
 
 namespace perfdiff::report {
@@ -28,9 +29,7 @@ std::vector<Operand> operands_with(const Json& shapes) {
 }
 
 void add_shown_op(const Json& op, Profile& profile, Iteration& iteration) {
-  const int64_t start_ns = iteration.ops.empty() ? 0
-                                                 : iteration.ops.back().span.start_ns +
-                                                       iteration.ops.back().span.duration_ns;
+  const int64_t start_ns = iteration.ops.empty() ? 0 : end_of(iteration.ops.back().span);
   iteration.ops.push_back(
       {static_cast<int>(profile.ops.size()), {start_ns, nanoseconds_in(op.at("us"))}});
   profile.ops.push_back({.name = text_at(op, "name"),
@@ -49,12 +48,12 @@ void add_shown_op(const Json& op, Profile& profile, Iteration& iteration) {
 }
 
 Profile profile_shown_in(const Json& json) {
-  Profile profile = profile_from_json({{"environment", json.at("environment")}});
+  Profile profile =
+      profile_from_json({{"environment", json.at("environment")}, {"batch", json.at("batch")}});
   profile.label = text_at(json, "label");
   profile.format = text_at(json, "format");
   if (text_at(json, "timing") == "totals") profile.timing = Timing::totals;
   if (text_at(json, "timing") == "averages") profile.timing = Timing::averages;
-  if (!json.at("batch").is_null()) profile.batch = json["batch"].get<int64_t>();
   profile.kernels = {json.at("kernels").at("count").get<int64_t>(),
                      nanoseconds_in(json["kernels"].at("total_us"))};
   profile.warnings = json.at("warnings").get<std::vector<std::string>>();
@@ -64,9 +63,14 @@ Profile profile_shown_in(const Json& json) {
   if (json["ops"].empty()) return profile;
 
   Iteration& iteration = profile.launches.emplace_back().iterations.emplace_back();
-  iteration.span.duration_ns =
-      nanoseconds_in(json.at("total").at("us_per_sample")) * profile.batch.value_or(1);
-  for (const Json& op : json["ops"]) add_shown_op(op, profile, iteration);
+  const int64_t sample_ns = nanoseconds_in(json.at("total").at("us_per_sample"));
+  SpanCheck spans;
+  spans.add(0, static_cast<double>(sample_ns) * profile.batch.value_or(1));
+  iteration.span.duration_ns = sample_ns * profile.batch.value_or(1);
+  for (const Json& op : json["ops"]) {
+    spans.add(0, nanoseconds_in(op.at("us")));
+    add_shown_op(op, profile, iteration);
+  }
   return profile;
 }
 

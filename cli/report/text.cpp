@@ -18,7 +18,8 @@ using Glyphs = std::span<const Glyph>;
 
 bool reorders_text(wchar_t character) {
   return (character >= 0x202A && character <= 0x202E) ||
-         (character >= 0x2066 && character <= 0x2069);
+         (character >= 0x2066 && character <= 0x2069) || character == 0x200E ||
+         character == 0x200F || character == 0x061C;
 }
 
 std::vector<Glyph> glyphs_of(std::string_view text) {

@@ -21,6 +21,7 @@ namespace options = boost::program_options;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::string_view no_break_space = "\xC2\xA0";  // in lines pasted from web pages
 constexpr size_t largest_config_bytes = 1 << 20;
+constexpr size_t longest_key = 1000;  // with its section
 
 bool is_quote(char letter) { return letter == '"' || letter == '\''; }
 bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
@@ -31,16 +32,21 @@ std::string read_text(const std::filesystem::path& file, const IniKind& kind) {
     throw InputError(fmt::format("{}: {}. Give a {}{}.", file.string(), std::strerror(errno),
                                  kind.noun, kind.alternatives));
   }
-  std::string text(largest_config_bytes + 1, '\0');
-  text.resize(stream.read(text.data(), std::ssize(text)).gcount());
+  std::string text;
+  for (char byte = 0; text.size() <= largest_config_bytes && stream.get(byte);) text += byte;
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     throw InputError(fmt::format("{} is saved as UTF-16. Save it as UTF-8.", file.string()));
   }
   const auto is_control = [](unsigned char byte) { return byte < ' ' && std::isspace(byte) == 0; };
-  if (text.size() > largest_config_bytes || std::ranges::any_of(text, is_control)) {
+  if (std::ranges::any_of(text, is_control)) {
     throw InputError(
         fmt::format("{} is not a {}, which is a few lines of UTF-8 text such as `{}`.{}",
                     file.string(), kind.noun, kind.example, kind.if_binary));
+  }
+  if (text.size() > largest_config_bytes) {
+    throw InputError(fmt::format(
+        "{} is larger than {} MiB, which is the limit for a {}. Check that it is the right file.",
+        file.string(), largest_config_bytes >> 20, kind.noun));
   }
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   boost::replace_all(text, no_break_space, " ");
@@ -118,6 +124,10 @@ std::vector<Setting> read_ini_file(const std::filesystem::path& file, const IniK
       section_origin = origin;
     } else if (auto setting =
                    parse_line(section.empty() ? "" : "[" + section + "]", line, origin)) {
+      if (setting->key.size() > longest_key) {
+        throw InputError(fmt::format(
+            "{}: the key, with its section, is past the limit of {} bytes.", origin, longest_key));
+      }
       setting->folder = std::filesystem::absolute(file).parent_path();
       setting->section = section;
       setting->section_origin = section_origin;

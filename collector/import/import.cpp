@@ -6,21 +6,21 @@
 #include <vector>
 
 #include "collector/import/batch.h"
+#include "collector/import/file_error.h"
 #include "collector/import/flops.h"
 #include "collector/import/siblings.h"
+#include "collector/import/table/text.h"
+#include "collector/profile/limits.h"
 #include "compiler_core/model/error.h"
 
 namespace perfdiff::importers {
 namespace {
 
-InputError error_in(const std::filesystem::path& path, std::string_view why) {
-  return InputError{fmt::format("{}: {}", path.string(), why)};
-}
-
 template <typename Format>
 const Format* format_of(const InputFile& file, std::span<const Format* const> formats) {
+  const auto recognises = [&](const Format* format) { return format->recognises(file); };
   const auto found =
-      std::ranges::find_if(formats, [&](const Format* format) { return format->recognises(file); });
+      naming_file(file.path(), [&] { return std::ranges::find_if(formats, recognises); });
   return found == formats.end() ? nullptr : *found;
 }
 
@@ -36,11 +36,19 @@ std::string format_list(std::span<const Format* const> formats) {
 Profile profile_alone(const Importer& importer, const InputFile& file) {
   try {
     Profile profile = importer.read(file);
-    if (profile.ops.empty()) throw InputError(fmt::format("this {} has no ops.", importer.format));
+    if (profile.ops.empty()) {
+      const auto loss = std::ranges::find(profile.losses, true, &Loss::is_of_samples);
+      throw InputError(
+          fmt::format("this {} has no ops{}.", importer.format,
+                      loss == profile.losses.end()
+                          ? ""
+                          : fmt::format(" but for {} ({})", loss->what, loss->reason)));
+    }
+    check_ops(profile.ops);
     profile.format = importer.format;
     return profile;
   } catch (const InputError& error) {
-    throw error_in(file.path(), fmt::format("{} {}", error.what(), importer.how_to_record));
+    throw InputError(fmt::format("{} {}", error.what(), importer.how_to_record));
   }
 }
 
@@ -83,13 +91,15 @@ void add_siblings(const InputFile& beside, Profile& profile, std::vector<Compani
 // Whether it was used.
 bool add_companion(const CompanionFile& companion, const InputFile& to, Profile& profile) {
   try {
-    if (companion.kind->add_to(profile, companion.file)) return true;
-    if (!companion.is_asked_for) return false;
-    throw InputError(fmt::format("this {} does not belong to {}. Give that of the same build.",
-                                 companion.kind->format, to.path().string()));
+    return naming_file(companion.file.path(), [&] {
+      if (companion.kind->add_to(profile, companion.file)) return true;
+      if (!companion.is_asked_for) return false;
+      throw InputError(fmt::format("this {} does not belong to {}. Give that of the same build.",
+                                   companion.kind->format, to.path().string()));
+    });
   } catch (const InputError& error) {
-    if (companion.is_asked_for) throw error_in(companion.file.path(), error.what());
-    pass_over(error_in(companion.file.path(), error.what()), profile);
+    if (companion.is_asked_for) throw;
+    pass_over(error, profile);
     return false;
   }
 }
@@ -119,19 +129,19 @@ InputFile open_input(const std::filesystem::path& path) {
   if (std::filesystem::is_directory(path, ignored)) {
     throw error_in(path, "this is a folder. Name a file.");
   }
-  try {
-    return InputFile(path);
-  } catch (const InputError& error) {
-    throw error_in(path, error.what());
-  }
+  return naming_file(path, [&] { return InputFile(path); });
 }
 
 const Importer* importer_of(const InputFile& file) { return format_of(file, all_importers()); }
 
 void refuse(const InputFile& file) {
   constexpr std::string_view how_to_record =
+      "A table must keep the columns that its profiler wrote, and nothing may stand before JSON. "
       "docs/profiles.md says how to record each, and `perfdiff profile` and `perfdiff record` "
       "write one with --save FILE.";
+  if (table::is_json(file.content())) {
+    naming_file(file.path(), [&] { check_json_depth(file.content()); });
+  }
   if (file.content().find_first_not_of(" \t\r\n[]{}") == std::string_view::npos) {
     throw error_in(file.path(),
                    "this file is empty. A profiler writes its file when it is stopped, so check "
@@ -150,8 +160,9 @@ void refuse(const InputFile& file) {
 
 Profile import_profile(const Importer& importer, const InputFile& file,
                        std::span<const std::string> companions) {
-  Profile profile = profile_alone(importer, file);
+  Profile profile = naming_file(file.path(), [&] { return profile_alone(importer, file); });
   const std::vector<std::string> used = add_companions(file, companions, profile);
+  if (!used.empty()) naming_file(file.path(), [&] { check_ops(profile.ops); });
   profile.label = file.path().string();
   if (!used.empty()) profile.label += fmt::format(" (with {})", fmt::join(used, ", "));
   if (!profile.batch) profile.batch = batch_from_shapes(profile.ops);

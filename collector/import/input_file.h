@@ -7,6 +7,7 @@
 namespace perfdiff::importers {
 
 // A file's content with any gzip undone and, if it is text, as UTF-8 with no byte-order mark.
+// A table or a log also loses its colour codes and no-break spaces.
 class InputFile {
  public:
   // Throws InputError.

@@ -233,7 +233,7 @@ class TraceWriter {
     event["tid"] =
         threads_.try_emplace({process_, lane}, first_thread + threads_.size()).first->second;
     if (!events_.empty()) events_ += ",\n";
-    events_ += event.dump(-1, ' ', false, TraceJson::error_handler_t::replace);
+    events_ += event.dump(-1, ' ', /*ensure_ascii=*/true, TraceJson::error_handler_t::replace);
   }
 
   static constexpr size_t first_thread = 100;  // past the ids of the processes

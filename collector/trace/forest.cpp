@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "collector/profile/limits.h"
 #include "collector/trace/names.h"
 
 namespace perfdiff::trace {
@@ -94,13 +95,16 @@ int Forest::add(std::string_view name, const Span& span, int64_t thread, int par
 void Forest::add_thread(const std::vector<const Range*>& ranges) {
   const std::set<const Range*> strays = strays_among(ranges);
   int open = no_node;
+  size_t depth = 0;
   for (const Range* range : ranges) {
     if (strays.contains(range)) continue;
     while (open != no_node && has_ended_by(nodes_[open].span, range->span)) {
       open = nodes_[open].parent;
+      --depth;
     }
     if (open != no_node && nodes_[open].is(Role::op)) continue;
     if (open == no_node) roots_[range->thread].push_back(size());
+    check_range_depth(++depth);
     open = add(range->name, range->span, range->thread, open);
     nodes_.back().range = range;
   }

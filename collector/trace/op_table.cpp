@@ -6,6 +6,7 @@
 #include <iterator>
 #include <ranges>
 
+#include "collector/profile/limits.h"
 #include "collector/trace/names.h"
 
 namespace perfdiff::trace {
@@ -77,6 +78,7 @@ int OpTable::path_of(int node, int outer_path) {
   const auto [entry, is_new] =
       path_numbers_.try_emplace({outer_path, forest_[node].name}, paths_.size());
   if (!is_new) return entry->second;
+  check_op_count(path_numbers_.size());
   Path path{.name = forest_.name_of(node)};
   if (outer_path != no_path) {
     const Path& outer = paths_[outer_path];
@@ -144,6 +146,7 @@ std::optional<int> OpTable::op_of(const Call& call) {
     op.attributes["call"] = std::to_string(std::min(call.number + 1, path.calls_apart));
   }
   slot.op = static_cast<int>(ops.size());
+  check_op_count(ops.size() + 1);
   ops.push_back(std::move(op));
   choices.push_back({.implementation = kernels_text(by_node_[call.node].work)});
   const bool sums_calls = call.number + 1 >= path.calls_apart && !path.passes_by_calls.empty() &&

@@ -24,8 +24,8 @@ constexpr size_t most_passes = 2000;
 constexpr int most_guessed_calls_apart = 1000;
 
 // Against a settled pass: a first one that is surely cold, and those after it that still are.
-constexpr int cold_ratio = 3;
-constexpr int warming_ratio = 2;
+constexpr double cold_ratio = 3;
+constexpr double warming_ratio = 2;
 
 constexpr size_t most_phases = 4;
 

@@ -8,8 +8,11 @@
 #include <cmath>
 #include <cstring>
 #include <unordered_map>
+#include <utility>
 
 #include "collector/import/chrome/pieces.h"
+#include "collector/import/table/json.h"
+#include "collector/profile/limits.h"
 #include "compiler_core/model/error.h"
 
 namespace perfdiff::importers::chrome {
@@ -144,21 +147,34 @@ class Reader {
   // Nothing is kept of a piece that does not parse.
   bool read_piece() {
     fields_.clear();
+    unchecked_ = piece_.json.data();
     try {
       ondemand::document document = parser_.iterate(
           piece_.json.data(), piece_.json.size() - InputFile::padding, piece_.json.size());
       for (ondemand::field field : document.get_object()) {
         if (field.key() == "traceEvents") {
-          for (ondemand::object event : field.value().get_array()) read_fields(event);
+          for (ondemand::value event : field.value().get_array()) {
+            check_depth_up_to(event.raw_json_token().data());
+            read_fields(event.get_object());
+          }
         } else if (field.key() == "deviceProperties") {
           for (ondemand::object device : field.value().get_array()) add_device(device);
         }
       }
-    } catch (const simdjson::simdjson_error&) {
+    } catch (const simdjson::simdjson_error& error) {
+      table::refuse_if_past_a_limit(error.error(), piece_.json);
       return false;
     }
+    check_depth_up_to(piece_.json.data() + piece_.json.size());
     for (const Fields& fields : fields_) add(fields);
     return true;
+  }
+
+  // The parser skips what is not asked for, however deep. Few events are long enough to be too
+  // deep.
+  void check_depth_up_to(const char* end) {
+    const std::string_view json(std::exchange(unchecked_, end), end);
+    if (json.size() > 2 * deepest_nesting) check_json_depth(json);
   }
 
   std::string_view in_file(std::string_view part) const {
@@ -166,7 +182,7 @@ class Reader {
             part.size()};
   }
 
-  void read_fields(ondemand::object& event) {
+  void read_fields(ondemand::object event) {
     Fields& fields = fields_.emplace_back();
     for (ondemand::field field : event) {
       const char* key = field.key().raw();
@@ -288,7 +304,11 @@ class Reader {
   void finish() {
     join_edges();
     int64_t first_ns = INT64_MAX;
-    for (const Event& event : events_.all) first_ns = std::min(first_ns, event.span.start_ns);
+    SpanCheck spans;
+    for (const Event& event : events_.all) {
+      first_ns = std::min(first_ns, event.span.start_ns);
+      spans.add(event.span.start_ns, event.span.duration_ns);
+    }
     for (Event& event : events_.all) event.span.start_ns -= first_ns;
     if (untimed_ > 0) {
       events_.losses.push_back(
@@ -316,6 +336,7 @@ class Reader {
   std::string_view text_;
   size_t start_ = 0;  // of the piece
   Piece piece_;
+  const char* unchecked_ = nullptr;  // in the piece
   ondemand::parser parser_;
   std::vector<Fields> fields_;  // of the piece
   Events events_;

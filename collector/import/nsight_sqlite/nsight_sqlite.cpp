@@ -9,6 +9,7 @@
 #include "collector/import/pytorch/describe.h"
 #include "collector/import/pytorch/operators.h"
 #include "collector/import/timelines.h"
+#include "collector/profile/limits.h"
 #include "collector/trace/names.h"
 
 // An export also holds the process's environment, user and host. No table of those is read.
@@ -81,7 +82,10 @@ class ExportReader {
     const int end = static_cast<int>(columns.size()) - 1;
     file_.for_each(table, columns, [&](const Row& row) {
       const int64_t start_ns = row.number_or_zero(end - 1);
-      visit(row, {start_ns, row.number(end).value_or(start_ns - 1) - start_ns});
+      const std::optional<int64_t> end_ns = row.number(end);
+      if (!end_ns || *end_ns < start_ns) return visit(row, {start_ns, -1});
+      spans_.add(start_ns, static_cast<double>(*end_ns) - start_ns);
+      visit(row, {start_ns, *end_ns - start_ns});
     });
   }
 
@@ -184,6 +188,7 @@ class ExportReader {
   trace::Trace trace_{.most_ranges = most_imported_ranges};
   std::map<int64_t, gpu::Activity> activities_;  // by process
   KernelTotals kernels_;
+  SpanCheck spans_;
   std::vector<Loss> losses_;
   size_t unfinished_ = 0;
 };

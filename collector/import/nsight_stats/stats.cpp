@@ -9,6 +9,7 @@
 #include "collector/import/importer.h"
 #include "collector/import/table/table.h"
 #include "collector/import/table/text.h"
+#include "collector/profile/limits.h"
 #include "collector/trace/names.h"
 #include "compiler_core/model/error.h"
 
@@ -37,6 +38,7 @@ void add_to(Tallies& tallies, std::string_view name, double us, double calls) {
   Tally& tally = tallies[std::string(name)];
   tally.us += us;
   tally.calls += calls;
+  check_op_count(tallies.size());
 }
 
 // "[CUDA memcpy Host-to-Device]", "[CUDA memset]"
@@ -139,7 +141,11 @@ std::vector<Report> reports() {
   return {
       {summary_of("instances", kernel_column), read_kernels},
       {with_copies, read_kernels},
-      {{.time = "duration", .unit_us = 1e-3, .others = {"start", "strm", "name"}}, read_kernels},
+      {{.time = "duration",
+        .unit_us = 1e-3,
+        .others = {"start", "strm", "name"},
+        .has_row_per_call = true},
+       read_kernels},
       {summary_of("kerninst", kernel_column), read_kernels_by_range},
       {summary_of("instances", "range"), read_ranges},
   };

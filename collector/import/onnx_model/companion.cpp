@@ -9,6 +9,7 @@
 #include "collector/import/importer.h"
 #include "collector/import/onnxruntime/names.h"
 #include "collector/import/vocabulary.h"
+#include "collector/profile/limits.h"
 #include "compiler_core/model/onnx/outline.h"
 
 namespace perfdiff::importers {
@@ -202,7 +203,10 @@ void add_facts(Op& op, const OutlineNode& node, bool may_hold_a_pad) {
 
 bool add_model(Profile& profile, const InputFile& file) {
   std::vector<OutlineNode> nodes = model::read_outline(file.content());
-  for (OutlineNode& node : nodes) node.type = ort::plain_operators(node.type).front();
+  for (OutlineNode& node : nodes) {
+    check_shape(node.weights);
+    node.type = ort::plain_operators(node.type).front();
+  }
   const NodeIndex index(nodes);
   std::vector<Chain> chains;
   chains.reserve(profile.ops.size());

@@ -9,21 +9,19 @@
 #include <set>
 #include <unordered_map>
 
+#include "collector/import/table/json.h"
 #include "collector/import/vocabulary.h"
+#include "collector/profile/limits.h"
 #include "compiler_core/model/error.h"
 
 namespace perfdiff::importers::ort {
 namespace {
 
 namespace dom = simdjson::dom;
-using Value = simdjson::simdjson_result<dom::element>;
+using Value = table::Json;
+using table::text_of;
 
 constexpr std::string_view node_suffix = "_kernel_time";
-
-std::string_view text_of(const Value& value) {
-  std::string_view text;
-  return value.get(text) == simdjson::SUCCESS ? text : std::string_view();
-}
 
 // Indexes and sizes are written as strings.
 std::optional<int64_t> integer_of(const Value& value) {
@@ -62,6 +60,7 @@ std::vector<Operand> operands_of(const Value& list) {
       for_each_in<dom::array>(dom::element(typed.value), [&](dom::element size) {
         operand.shape.push_back(std::max<int64_t>(integer_of(dom::element(size)).value_or(0), 0));
       });
+      check_shape(operand.shape);
     });
   });
   return operands;
@@ -91,7 +90,10 @@ class EventReader {
     const int64_t thread = integer_of(event["tid"]).value_or(0);
     if (!span) {
       ++events_.unreadable;
-    } else if (category == "Session") {
+      return;
+    }
+    spans_.add(span->start_ns, span->duration_ns);
+    if (category == "Session") {
       add_session_event(name, *span, thread);
     } else if (category == "Kernel") {
       add_gpu_event(name, *span, event["args"]);
@@ -149,6 +151,7 @@ class EventReader {
         node_indexes_.try_emplace(identity_of(name, type, args), events_.nodes.size());
     const int node = entry->second;
     if (is_new) {
+      check_op_count(node_indexes_.size());
       events_.nodes.push_back(
           {.name = name.empty() ? fmt::format("{}_{}", type, node) : std::string(name),
            .type = std::string(type)});
@@ -183,6 +186,7 @@ class EventReader {
   }
 
   Events events_;
+  SpanCheck spans_;
   std::unordered_map<std::string, int> node_indexes_;
   std::unordered_map<std::string, int64_t> calls_in_run_;
   std::vector<Value> last_args_;  // by node
@@ -206,7 +210,10 @@ Events read_events(const InputFile& file) {
   dom::parser parser;
   dom::array list;
   simdjson::error_code error = parser.parse(text.data(), text.size(), false).get(list);
-  if (error != simdjson::SUCCESS) error = parser.parse(without_stray_commas(text)).get(list);
+  if (error != simdjson::SUCCESS) {
+    table::refuse_if_past_a_limit(error, text);
+    error = parser.parse(without_stray_commas(text)).get(list);
+  }
   if (error != simdjson::SUCCESS) {
     if (text[text.find_last_not_of(" \t\r\n")] != ']' || error == simdjson::UNCLOSED_STRING) {
       throw InputError("this ONNX Runtime profile is cut off.");

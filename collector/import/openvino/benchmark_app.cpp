@@ -9,6 +9,7 @@
 #include "collector/import/table/numbers.h"
 #include "collector/import/table/table.h"
 #include "collector/import/table/text.h"
+#include "collector/profile/limits.h"
 
 namespace perfdiff::importers {
 namespace openvino {
@@ -71,6 +72,7 @@ Profile read_printed_counters(const InputFile& file) {
     const std::string_view status = status_in(line);
     if (!status.empty()) {
       if (requests.back().is_whole) requests.emplace_back();
+      check_op_count(requests.back().counters.size());
       const std::string name(trimmed(before(before(line, "Status."), status)));
       requests.back().counters.push_back(
           {.name = name,

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "collector/import/vocabulary.h"
+#include "collector/profile/limits.h"
 
 namespace perfdiff::importers::pytorch {
 namespace {
@@ -72,6 +73,7 @@ std::string layout_of(const std::vector<int64_t>& shape, const std::vector<int64
 
 Operand tensor_of(const Value& sizes, const Value& strides, std::string_view dtype) {
   Operand tensor{.shape = numbers_of(sizes), .dtype = std::string(dtype)};
+  check_shape(tensor.shape);
   tensor.layout = layout_of(tensor.shape, numbers_of(strides));
   return tensor;
 }

@@ -8,6 +8,7 @@
 #include "collector/import/pytorch/arguments.h"
 #include "collector/import/pytorch/operators.h"
 #include "collector/import/vocabulary.h"
+#include "collector/profile/limits.h"
 
 namespace perfdiff::importers::pytorch {
 namespace {
@@ -59,6 +60,7 @@ void add_geometry(const Arguments& convolution, Op& op) {
   Sizes output = tensors[0].shape;
   output[1] = weights[0];
   for (size_t axis = 0; axis < axes; ++axis) {
+    check_shape({{dilations[axis], weights[axis + 2], pads[axis]}});
     const int64_t reach = dilations[axis] * (weights[axis + 2] - 1) + 1;
     output[axis + 2] = (output[axis + 2] + 2 * pads[axis] - reach) / strides[axis] + 1;
   }
@@ -166,6 +168,7 @@ void describe_pad(const Sizes& pairs, Op& op) {
   Sizes pads(2 * output.size());
   for (size_t i = 0; i < pairs.size(); ++i) {
     const size_t axis = output.size() - 1 - i / 2;
+    check_shape({{pairs[i]}});
     pads[axis + i % 2 * output.size()] = pairs[i];
     output[axis] += pairs[i];
   }

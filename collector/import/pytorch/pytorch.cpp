@@ -147,8 +147,8 @@ Profile read_trace(const InputFile& file) {
 }
 
 bool is_pytorch_trace(const InputFile& file) {
-  constexpr size_t head_bytes = 1 << 20;
-  const std::string_view head = file.content().substr(0, head_bytes);
+  constexpr size_t marked_bytes = 1 << 20;
+  const std::string_view head = file.content().substr(0, marked_bytes);
   const auto has = [&](std::string_view mark) { return head.find(mark) != std::string_view::npos; };
   return chrome::is_trace(file) && (has(R"("cpu_op")") || has(R"("External id")") ||
                                     has(R"("python_function")") || has(R"("PyTorch Profiler")") ||

@@ -9,17 +9,16 @@
 #include "collector/import/input_file.h"
 #include "compiler_core/model/error.h"
 
-// For small JSON files. What is missing, or of another type, reads as empty.
+// For JSON that is parsed whole. What is missing, or of another type, reads as empty.
 namespace perfdiff::importers::table {
 
 using Json = simdjson::simdjson_result<simdjson::dom::element>;
 
-inline Json parsed(simdjson::dom::parser& parser, const InputFile& file) {
-  const Json root = parser.parse(file.content().data(), file.content().size(), false);
-  if (root.error() != simdjson::SUCCESS)
-    throw InputError("its JSON is cut off or damaged. Copy or record it again.");
-  return root;
-}
+// Throws InputError.
+Json parsed(simdjson::dom::parser& parser, const InputFile& file);
+
+// Throws if it is `json`'s size or depth that the parser failed on.
+void refuse_if_past_a_limit(simdjson::error_code error, std::string_view json);
 
 inline std::string_view text_of(const Json& value) {
   std::string_view text;

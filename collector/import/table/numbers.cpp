@@ -59,7 +59,7 @@ std::optional<double> number_in(std::string_view cell, char decimal_mark) {
 
 std::optional<double> microseconds_in(std::string_view unit) {
   if (is_one_of(unit, "ns|nsec")) return 1e-3;
-  if (is_one_of(unit, "us|usec|\u00B5s|\u03BCs")) return 1;
+  if (is_one_of(unit, "us|usec|\u00B5s|\u03BCs|\u039Cs")) return 1;
   if (is_one_of(unit, "ms|msec")) return 1e3;
   if (is_one_of(unit, "s|sec")) return 1e6;
   return {};

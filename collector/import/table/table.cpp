@@ -7,6 +7,7 @@
 
 #include "collector/import/table/numbers.h"
 #include "collector/import/table/text.h"
+#include "collector/profile/limits.h"
 #include "compiler_core/model/error.h"
 
 namespace perfdiff::importers::table {
@@ -118,6 +119,7 @@ Table read_rows(Header header, const std::vector<std::string_view>& lines, size_
     const auto is_filled = [&](std::string_view name) { return !table.text(row, name).empty(); };
     if (is_filled(form.time) && std::ranges::all_of(form.others, is_filled)) {
       table.rows.push_back(std::move(row));
+      if (!form.has_row_per_call) check_op_count(table.rows.size());
       is_amid_rows = true;
     } else if (is_amid_rows) {
       ++table.broken_rows;

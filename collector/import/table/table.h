@@ -18,6 +18,7 @@ struct Form {
   double unit_us = 1;                    // where that column's heading has no unit
   std::vector<std::string_view> others;  // with `time`, the columns that a whole row fills
   bool has_bare_text = false;            // see joined_around_numbers
+  bool has_row_per_call = false;         // and not one for each op
 };
 
 struct Column {

@@ -1,14 +1,20 @@
 #include "collector/import/table/text.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <cmath>
 
+#include "compiler_core/model/error.h"
+
 namespace perfdiff::importers::table {
 namespace {
 
 constexpr size_t nowhere = std::string_view::npos;
+constexpr size_t head_bytes = 1024;
+constexpr int64_t most_lines = 10'000'000;
 
 int depth_change(char c) {
   if (c == '(' || c == '[' || c == '{') return 1;
@@ -143,10 +149,20 @@ std::optional<double> leading_number(std::string_view text) {
   return value;
 }
 
+bool is_json(std::string_view text) {
+  std::string_view head = trimmed(text.substr(0, head_bytes));
+  if (head.starts_with('[')) head = trimmed(head.substr(1));
+  return head.starts_with('{') || head.starts_with("[[");
+}
+
 std::vector<std::string_view> log_lines(std::string_view text) {
-  const std::string_view head = trimmed(text.substr(0, 1024));
-  if (head.starts_with('{') || head.find('\0') != nowhere) return {};
+  if (is_json(text) || text.substr(0, head_bytes).find('\0') != nowhere) return {};
   const char line_end = has(text, "\n") ? '\n' : '\r';
+  if (std::ssize(text) > most_lines && std::ranges::count(text, line_end) > most_lines) {
+    throw InputError(fmt::format(
+        "it has more than {} lines, which is the limit for a table or a log. Keep only the table.",
+        most_lines));
+  }
   std::vector<std::string_view> lines;
   for (size_t start = 0; start < text.size();) {
     std::string_view line = text.substr(start, text.find(line_end, start) - start);

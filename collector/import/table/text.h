@@ -54,8 +54,11 @@ std::vector<int64_t> integers_in(std::string_view text);
 // The number that the text starts with, as C prints one.
 std::optional<double> leading_number(std::string_view text);
 
-// Every line, less any time stamp, log level or comment mark. None for a JSON object or binary
-// data.
+// Whether it starts as a JSON object does, or an array of objects or arrays.
+bool is_json(std::string_view text);
+
+// Every line, less any time stamp, log level or comment mark. None for JSON or binary data. Throws
+// InputError if there are too many.
 std::vector<std::string_view> log_lines(std::string_view text);
 
 }  // namespace perfdiff::importers::table

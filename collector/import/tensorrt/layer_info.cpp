@@ -12,6 +12,7 @@
 #include "collector/import/table/text.h"
 #include "collector/import/tensorrt/names.h"
 #include "collector/import/vocabulary.h"
+#include "collector/profile/limits.h"
 
 namespace perfdiff::importers {
 namespace tensorrt {
@@ -27,6 +28,7 @@ std::vector<int64_t> sizes_of(const Json& list) {
     if (item.get(size) != simdjson::SUCCESS || size < 0) return {};
     sizes.push_back(size);
   }
+  check_shape(sizes);
   return sizes;
 }
 

@@ -11,6 +11,7 @@
 #include "collector/import/table/table.h"
 #include "collector/import/table/text.h"
 #include "collector/import/tensorrt/names.h"
+#include "collector/profile/limits.h"
 
 namespace perfdiff::importers {
 namespace tensorrt {
@@ -52,7 +53,9 @@ std::optional<double> milliseconds_at(const Json& value) {
 Profile read_exported_profile(const InputFile& file) {
   simdjson::dom::parser parser;
   std::vector<TimedOp> layers;
-  for (const Json& record : items_of(parsed(parser, file))) {
+  const std::vector<Json> records = items_of(parsed(parser, file));
+  check_op_count(std::max<size_t>(records.size(), 1) - 1);  // the first counts the iterations
+  for (const Json& record : records) {
     const std::string_view name = text_of(record["name"]);
     if (name.empty() && number_of(record["count"])) continue;
     const std::string what = fmt::format("the averageMs of layer {}", layers.size() + 1);

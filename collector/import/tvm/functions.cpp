@@ -9,6 +9,7 @@
 #include "collector/import/table/operators.h"
 #include "collector/import/table/text.h"
 #include "collector/import/vocabulary.h"
+#include "collector/profile/limits.h"
 
 namespace perfdiff::importers::tvm {
 namespace {
@@ -78,11 +79,11 @@ TimedOp call_of(std::string_view node, std::string_view function, double us) {
 }
 
 Operand tensor_in(std::string_view layout, std::vector<int64_t> shape, std::string_view dtype) {
+  check_shape(shape);
   Operand operand{.shape = std::move(shape), .dtype = std::string(dtype_named(dtype))};
   std::string axes = lowered(layout);
   std::erase_if(axes, [](char c) { return c >= '0' && c <= '9'; });
-  if (axes.empty() || axes.size() != operand.shape.size() || elements_in(operand.shape) > 1e15)
-    return operand;
+  if (axes.empty() || axes.size() != operand.shape.size()) return operand;
   // An axis in lower case is a block of the one in upper case.
   std::vector<int64_t> ordered;
   for (const char axis : std::string_view("nocidhw")) {

@@ -12,6 +12,7 @@
 #include "collector/import/table/text.h"
 #include "collector/import/tvm/build_log.h"
 #include "collector/import/tvm/functions.h"
+#include "collector/profile/limits.h"
 
 namespace perfdiff::importers {
 namespace tvm {
@@ -123,9 +124,9 @@ Profile read_report_table(const InputFile& file) {
   std::optional<double> total_us;
   bool has_ended = false;
   for (const Row& row : table.rows) {
-    const std::string_view name = table.text(row, "name");
-    has_ended = has_ended || name == "Sum" || name == "Total";
-    if (name == "Total") keep_longest(total_us, row.us);
+    const std::string name = lowered(table.text(row, "name"));
+    has_ended = has_ended || name == "sum" || name == "total";
+    if (name == "total") keep_longest(total_us, row.us);
     if (has_ended) continue;
     calls.push_back(reported_call([&](std::string_view key) { return table.text(row, key); },
                                   row.us, table.number(row, "count").value_or(1)));
@@ -163,7 +164,10 @@ Profile read_report_json(const InputFile& file) {
   simdjson::dom::parser parser;
   const Json report = parsed(parser, file);
   std::vector<TimedOp> calls;
-  for (const Json& call : items_of(report["calls"])) {
+  const std::vector<Json> listed = items_of(report["calls"]);
+  check_op_count(listed.size());
+  calls.reserve(listed.size());
+  for (const Json& call : listed) {
     const auto members = members_of(call);
     const auto metrics = [&](std::string_view keys) {
       for (const auto& [key, member] : members) {
