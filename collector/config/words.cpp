@@ -41,7 +41,7 @@ std::vector<std::string> split_words(std::string_view command) {
       words.back() += command[++i];
     } else if (open_quote == 0 && (letter == '"' || letter == '\'')) {
       open_quote = letter;
-    } else if (letter == open_quote) {
+    } else if (open_quote != 0 && letter == open_quote) {
       open_quote = 0;
     } else {
       words.back() += letter;
