@@ -16,7 +16,7 @@ namespace perfdiff::importers {
 namespace {
 
 constexpr uintmax_t largest_file_bytes = uintmax_t{16} << 30;
-// Traces shrink 10 to 60 times. A file that shrank much more is refused long before it fills
+// Traces shrink 25 times or so. A file that shrank much more is refused long before it fills
 // memory.
 constexpr size_t most_inflation = 200;
 constexpr size_t harmless_bytes = 64 << 20;

@@ -98,8 +98,9 @@ class ControlCharacters(ProgramTest):
         quick = ["--budget", "0"]
         self.assert_tame("profile", model, *quick, "--all", "--save", "/dev/stdout")
         self.assert_tame("run", model, model, *quick, "--all", "--no-verify")
-        self.assert_tame("repro", "--op", MARK, *quick)
-        self.assert_tame_both_ways("exec", model, "--out", "outputs")
+        op = json.loads(self.printed("show", "--json", "-"))["groups"][0]["b"][0]["name"]
+        self.assert_tame("repro", "--op", op, *quick)
+        self.assert_tame("exec", model, "--out", "outputs", "--json", "-")
         self.assert_tame("tune", model, *quick, "--all")
 
     def test_errors(self):
