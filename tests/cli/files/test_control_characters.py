@@ -100,8 +100,8 @@ class ControlCharacters(ProgramTest):
         self.assert_tame("run", model, model, *quick, "--all", "--no-verify")
         op = json.loads(self.printed("show", "--json", "-"))["groups"][0]["b"][0]["name"]
         self.assert_tame("repro", "--op", op, *quick)
-        self.write("x.npy", "")
-        self.assert_tame("exec", model, "--out", "outputs", "--input", "z=x.npy", statuses=[2])
+        self.printed("exec", model, "--out", ".")
+        self.assert_tame("exec", model, "--out", "outputs", "--input", "z=0.npy", statuses=[2])
         self.assert_tame("tune", model, *quick, "--all")
 
     def test_errors(self):
