@@ -5,6 +5,7 @@
 
 #include "compiler_core/cuda/gpu.h"
 #include "compiler_core/libraries/library_call.h"
+#include "compiler_core/model/limits.h"
 #include "compiler_core/passes/plan_memory.h"
 #include "compiler_core/runtime/cpu_executor.h"
 #include "compiler_core/runtime/plan_parts.h"
@@ -66,6 +67,7 @@ void allocate(Program& program, const std::vector<Usage>& usage, PlanParts& part
     }
   }
   const Arena arena = plan_memory(temporaries);
+  model::limits::check_workspace(arena.bytes);
   const std::shared_ptr<std::byte> block = executor.allocate(arena.bytes + lasting_bytes);
   parts.arena = {block.get(), static_cast<size_t>(arena.bytes)};
 

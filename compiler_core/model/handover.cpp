@@ -6,10 +6,14 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler_core/model/limits.h"
+#include "compiler_core/model/onnx/check.h"
 #include "compiler_core/model/onnx/dimensions.h"
 #include "compiler_core/model/onnx/faults.h"
+#include "compiler_core/model/onnx/parse.h"
 #include "compiler_core/model/onnx/proto.h"
 #include "compiler_core/model/onnx/rewrite.h"
+#include "compiler_core/model/onnx/shapes.h"
 #include "compiler_core/model/seeded.h"
 #include "compiler_core/model/zoo/zoo.h"
 
@@ -94,10 +98,22 @@ bool has_external_data(const onnx::GraphProto& graph) {
   });
 }
 
+void check_input_sizes(const std::vector<importer::FileInput>& inputs,
+                       const std::vector<Shape>& shapes) {
+  int64_t bytes = 0;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    importer::within(fmt::format("input '{}'", importer::printable(inputs[i].name)),
+                     [&] { importer::check_tensor_size(inputs[i].dtype, shapes[i]); });
+    bytes += element_count(shapes[i]) * size_of(inputs[i].dtype);
+  }
+  limits::check_workspace(bytes);
+}
+
 Handover handover_of(onnx::ModelProto model, bool has_file, HandoverOptions options) {
   const std::vector<importer::FileInput> inputs = fed_inputs(model.graph(), options.given);
   bind_to_files(inputs, options.given, options.bindings);
   const importer::BoundInputs bound = importer::bind_inputs(inputs, options.bindings);
+  check_input_sizes(inputs, bound.shapes);
   Handover handover;
   handover.batch = bound.batch ? *bound.batch
                                : importer::fixed_batch(inputs.empty() ? Shape() : bound.shapes[0],
@@ -124,11 +140,14 @@ Handover handover_of(onnx::ModelProto model, bool has_file, HandoverOptions opti
 }  // namespace
 
 Handover hand_over(const std::string& location, HandoverOptions options) {
-  return importer::within(location, [&] {
-    const bool has_file = !location.starts_with(zoo_prefix);
-    return handover_of(
-        has_file ? importer::parse_model_file(location) : std::move(*build_zoo_model(location)),
-        has_file, std::move(options));
+  return importer::within_model(location, [&] {
+    if (location.starts_with(zoo_prefix)) {
+      return handover_of(std::move(*build_zoo_model(location)), false, std::move(options));
+    }
+    onnx::ModelProto model = importer::parse_model_file(location);
+    using enum importer::NeededWeights;
+    importer::check_model(model, location, options.is_for_another_host ? in_file : all);
+    return handover_of(std::move(model), true, std::move(options));
   });
 }
 

@@ -11,15 +11,11 @@ namespace perfdiff::model {
 
 LoadedModel load_model(const std::string& location, const DimensionBindings& bindings,
                        WeightBinding weights) {
-  return importer::within(location, [&] {
-    try {
-      return importer::import_model(location.starts_with(zoo_prefix)
-                                        ? importer::take_model(*build_zoo_model(location), {})
-                                        : importer::read_model_file(location),
-                                    bindings, weights);
-    } catch (const std::bad_alloc&) {
-      importer::fail("it does not fit in memory", "use smaller sizes, or a host with more memory");
-    }
+  return importer::within_model(location, [&] {
+    return importer::import_model(location.starts_with(zoo_prefix)
+                                      ? importer::take_model(*build_zoo_model(location), {})
+                                      : importer::read_model_file(location),
+                                  bindings, weights);
   });
 }
 

@@ -5,13 +5,14 @@
 #include <array>
 #include <bit>
 #include <cerrno>
+#include <charconv>
 #include <cstring>
 #include <fstream>
-#include <sstream>
 
 #include "compiler_core/model/convert.h"
 #include "compiler_core/model/elements.h"
 #include "compiler_core/model/error.h"
+#include "compiler_core/model/limits.h"
 
 namespace perfdiff::model {
 namespace {
@@ -84,12 +85,17 @@ std::string_view field(std::string_view header, std::string_view key) {
 
 Shape parse_shape(std::string_view text) {
   if (!text.starts_with('(')) fail_damaged("its shape is damaged");
-  std::string sizes(text.substr(1, text.find(')') - 1));
-  std::ranges::replace(sizes, ',', ' ');
-  std::istringstream stream(sizes);
+  const std::string_view sizes = text.substr(1, text.find(')') - 1);
   Shape shape;
-  while (!(stream >> std::ws).eof()) {
-    if (!(stream >> shape.emplace_back()) || shape.back() < 0) fail_damaged("its shape is damaged");
+  for (size_t at = 0; (at = sizes.find_first_not_of(", ", at)) != std::string_view::npos;) {
+    if (std::ssize(shape) == limits::axes) {
+      throw InputError(
+          fmt::format("it is past the limit of {} axes; save it with fewer", limits::axes));
+    }
+    const auto [end, error] =
+        std::from_chars(sizes.begin() + at, sizes.end(), shape.emplace_back());
+    if (error != std::errc() || shape.back() < 0) fail_damaged("its shape is damaged");
+    at = end - sizes.begin();
   }
   return shape;
 }
@@ -121,37 +127,47 @@ float from_half(uint16_t bits) {
   return (bits & 0x8000) != 0 ? -magnitude : magnitude;
 }
 
-Tensor decoded(const Tensor& bytes, const Header& header) {
-  if (header.dtype == DType::boolean) return converted(bytes, header.dtype).reshaped(header.shape);
+// `stored` has the file's elements, of the file's width.
+Tensor decoded(const Tensor& stored, const Header& header) {
+  if (!header.is_half) return converted(stored, header.dtype);
   Tensor tensor(header.dtype, header.shape);
-  if (header.is_half) {
-    const std::span halves(reinterpret_cast<const uint16_t*>(bytes.bytes().data()), tensor.size());
-    std::ranges::transform(halves, tensor.elements<float>().begin(), from_half);
-  } else {
-    std::ranges::copy(bytes.bytes(), tensor.bytes().begin());
-  }
+  std::ranges::transform(stored.elements<uint16_t>(), tensor.elements<float>().begin(), from_half);
   return tensor;
 }
 
-Tensor read_elements(std::istream& file, const Header& header, int64_t bytes_left) {
-  const int64_t width = header.is_half ? 2 : size_of(header.dtype);
-  int64_t byte_count = width;
+// An empty array's other sizes must not overflow either, as they make its strides.
+void check_array_size(const Header& header) {
+  int64_t bytes = size_of(header.dtype);
   for (const int64_t size : header.shape) {
-    if (__builtin_mul_overflow(byte_count, size, &byte_count)) fail_damaged("its shape is damaged");
+    if (__builtin_mul_overflow(bytes, std::max<int64_t>(size, 1), &bytes)) {
+      fail_damaged("its shape is damaged");
+    }
   }
+  if (bytes <= limits::tensor_bytes) return;
+  throw InputError(fmt::format("an array of shape {} would take {}; save fewer samples",
+                               shape_text(header.shape),
+                               limits::past(bytes, limits::tensor_bytes)));
+}
+
+Tensor read_elements(std::istream& file, const Header& header, int64_t bytes_left) {
+  check_array_size(header);
+  DType dtype = header.dtype == DType::boolean ? DType::u8 : header.dtype;
+  if (header.is_half) dtype = DType::i16;
+  const int64_t width = size_of(dtype);
+  const int64_t byte_count = element_count(header.shape) * width;
   const auto fail_short = [&] {
     fail_damaged(fmt::format("it is cut short: shape {} needs {} bytes of data and it has {}",
                              shape_text(header.shape), byte_count, bytes_left));
   };
   if (byte_count > bytes_left) fail_short();
 
-  const Tensor bytes(DType::u8, {byte_count});
-  char* data = reinterpret_cast<char*>(bytes.bytes().data());
+  const Tensor stored(dtype, header.shape);
+  char* data = reinterpret_cast<char*>(stored.bytes().data());
   if (!file.read(data, byte_count)) fail_short();
   if (header.is_big_endian) {
     for (int64_t at = 0; at < byte_count; at += width) std::reverse(data + at, data + at + width);
   }
-  return decoded(bytes, header);
+  return decoded(stored, header);
 }
 
 Tensor from_fortran_order(const Tensor& tensor) {
@@ -193,6 +209,9 @@ Tensor read_npy(const std::filesystem::path& path) {
     return read_file(path);
   } catch (const InputError& error) {
     throw InputError(fmt::format("cannot read {}: {}", path.string(), error.what()));
+  } catch (const std::bad_alloc&) {
+    throw InputError(fmt::format("cannot read {}: it does not fit in memory; save fewer samples",
+                                 path.string()));
   }
 }
 

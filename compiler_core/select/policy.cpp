@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <functional>
 #include <limits>
 #include <ranges>
 
 #include "compiler_core/libraries/libraries.h"
+#include "compiler_core/model/ascii.h"
 #include "compiler_core/model/error.h"
 #include "compiler_core/model/suggest.h"
 
@@ -20,13 +20,8 @@ namespace {
 // Each throws InputError with the fix for a value that it cannot take.
 using KeyReaders = std::map<std::string, std::function<void(const std::string& value)>>;
 
-std::string lower_case(std::string text) {
-  for (char& letter : text) letter = std::tolower(static_cast<unsigned char>(letter));
-  return text;
-}
-
 bool is_second_choice(const std::string& value, std::string_view first, std::string_view second) {
-  const std::string choice = lower_case(value);
+  const std::string choice = model::ascii_lower_case(value);
   if (choice != first && choice != second) {
     throw InputError(fmt::format("write {} or {}", first, second));
   }
@@ -40,7 +35,7 @@ ScheduleSource parse_untuned(const std::string& value) {
 
 bool parse_switch(const std::string& value) {
   constexpr std::array spellings = {"off", "on", "false", "true", "no", "yes", "0", "1"};
-  const auto* const found = std::ranges::find(spellings, lower_case(value));
+  const auto* const found = std::ranges::find(spellings, model::ascii_lower_case(value));
   if (found == spellings.end()) throw InputError("write on or off");
   return (found - spellings.begin()) % 2 == 1;
 }

@@ -60,6 +60,7 @@ Schedule parse_schedule(const std::string& text) {
   Schedule schedule;
   bool is_scalar = false;
   std::istringstream words(text);
+  words.imbue(std::locale::classic());
   for (std::string word; words >> word;) {
     if (word == "prefetch") {
       schedule.prefetch = true;

@@ -76,7 +76,7 @@ Operand as_scalar(Operand x) {
 }
 
 Operand triangle_mask(Builder& builder, const Shape& shape, int64_t diagonal, Half half) {
-  check_computable(shape);
+  builder.budget().pay_to_fill(DType::boolean, shape);
   const Tensor mask(DType::boolean, shape);
   const std::span kept = mask.elements<bool>();
   for_each_index(shape, [&](const Shape& index, int64_t offset) {
@@ -182,6 +182,7 @@ Operand gather(Operand data, Operand indexes, int64_t axis) {
   Builder& builder = data.builder();
   if (builder.is_constant(indexes)) {
     const Tensor tensor = builder.tensor_of(indexes);
+    builder.budget().pay_to_read(tensor);
     const Elements known(tensor);
     int64_t last = 0;
     for (int64_t at = 0; at < tensor.size(); ++at)

@@ -1,5 +1,7 @@
 #include "compiler_core/model/onnx/builder.h"
 
+#include <set>
+
 #include "compiler_core/model/elements.h"
 #include "compiler_core/model/interpreter/interpreter.h"
 #include "compiler_core/model/onnx/faults.h"
@@ -29,7 +31,7 @@ Shape Operand::shape() const { return builder_->value(id_).shape; }
 int64_t Operand::size(int64_t axis) const { return shape()[checked_axis(axis, rank())]; }
 
 Operand Builder::input(const std::string& name, DType dtype, const Shape& shape) {
-  check_shape(shape);
+  check_tensor_size(dtype, shape);
   graph_.inputs.push_back(add_value(graph_, {.name = name, .dtype = dtype, .shape = shape}));
   return {*this, graph_.inputs.back()};
 }
@@ -47,7 +49,7 @@ Operand Builder::fed_weights(Tensor tensor) {
 
 Operand Builder::emit(Op op, const Operands& inputs, DType dtype, const Shape& shape,
                       Attributes attributes) {
-  check_shape(shape);
+  check_tensor_size(dtype, shape);
   if (element_count(shape) == 0) return constant(Tensor(dtype, shape));
   Node node{.op = op, .attributes = std::move(attributes), .sources = {source_}};
   for (const Operand input : inputs) node.inputs.push_back(input.id());
@@ -61,6 +63,7 @@ Operand Builder::emit(Op op, const Operands& inputs, DType dtype, const Shape& s
   for (const Operand input : inputs) {
     if (!stays_deferred(input, op)) settle(input);
   }
+  if (std::ssize(graph_.nodes) == limits::nodes) too_many(limits::nodes, "ops");
   node.output = add_value(graph_, result);
   if (deferral) deferred_.emplace(node.output, Deferred{*deferral, node});
   graph_.nodes.push_back(std::move(node));
@@ -99,10 +102,10 @@ void Builder::settle(Operand operand) {
 }
 
 Tensor Builder::computed(const Node& node, const Value& result) {
-  if (node.op != Op::reshape) check_computable(result.shape);
   std::vector<Tensor> tensors;
   tensors.reserve(node.inputs.size());
   for (const ValueId input : node.inputs) tensors.push_back(tensor_of({*this, input}));
+  budget_.pay_to_evaluate(node, tensors, result);
   return evaluate(node, tensors, result);
 }
 
@@ -114,9 +117,26 @@ Tensor Builder::tensor_of(Operand constant) {
   const Value& result = value(constant.id());
   if (constant.size() == 0) return {result.dtype, result.shape};
   if (result.constant) return *result.constant;
-  Deferred& deferred = deferred_.at(constant.id());
-  if (!deferred.elements) deferred.elements = computed(deferred.node, result);
-  return *deferred.elements;
+  compute_deferred(constant.id());
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): just computed.
+  return *deferred_.at(constant.id()).elements;
+}
+
+// Not by recursion, which a long chain of them would take past the end of the stack.
+void Builder::compute_deferred(ValueId wanted) {
+  std::set<ValueId> missing;
+  for (std::vector<ValueId> open = {wanted}; !open.empty();) {
+    const auto found = deferred_.find(open.back());
+    open.pop_back();
+    if (found == deferred_.end() || found->second.elements) continue;
+    const std::vector<ValueId>& inputs = found->second.node.inputs;
+    if (missing.insert(found->first).second) open.insert(open.end(), inputs.begin(), inputs.end());
+  }
+  // A value's id is higher than those of its inputs.
+  for (const ValueId id : missing) {
+    Deferred& deferred = deferred_.at(id);
+    deferred.elements = computed(deferred.node, value(id));
+  }
 }
 
 void Builder::offer_name(Operand operand, const std::string& name) {
@@ -128,7 +148,8 @@ Graph Builder::finish(const Operands& outputs, const std::vector<std::string>& o
   for (size_t index = 0; index < outputs.size(); ++index) {
     const ValueId id = outputs[index].id();
     if (value(id).dtype == DType::f64) unsupported("f64 outputs");
-    if (std::ranges::count(graph_.inputs, id) == 0) graph_.values[id].name = output_names[index];
+    if (!std::ranges::binary_search(graph_.inputs, id))
+      graph_.values[id].name = output_names[index];
     settle(outputs[index]);
     graph_.outputs.push_back(id);
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compiler_core/model/graph.h"
+#include "compiler_core/model/onnx/folding_budget.h"
 
 namespace perfdiff::model::importer {
 
@@ -33,6 +34,11 @@ using Operands = std::vector<Operand>;
 // Grows a Graph node by node, and folds each node whose result is known.
 class Builder {
  public:
+  explicit Builder(FoldingBudget budget) : budget_(budget) {}
+
+  // For an op that fills or reads through a constant by itself.
+  FoldingBudget& budget() { return budget_; }
+
   Operand input(const std::string& name, DType dtype, const Shape& shape);
   Operand constant(Tensor tensor);
   Operand fed_weights(Tensor tensor);
@@ -76,8 +82,10 @@ class Builder {
   bool is_deferred(Operand operand, Deferral reason) const;
   bool stays_deferred(Operand input, Op reader) const;
   void settle(Operand operand);
+  void compute_deferred(ValueId wanted);
   Tensor computed(const Node& node, const Value& result);
 
+  FoldingBudget budget_;
   Graph graph_;
   Source source_;
   std::map<ValueId, Deferred> deferred_;

@@ -19,7 +19,9 @@ Tensor Call::constant(size_t index, std::string_view role) const {
   if (!builder.is_constant(input(index))) {
     unsupported("a '{}' input that depends on run-time data", role);
   }
-  return builder.tensor_of(input(index));
+  Tensor tensor = builder.tensor_of(input(index));
+  builder.budget().pay_to_read(tensor);
+  return tensor;
 }
 
 Integers Call::integers(size_t index, std::string_view role) const {

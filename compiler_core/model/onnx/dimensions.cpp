@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
 #include <set>
 
+#include "compiler_core/model/ascii.h"
 #include "compiler_core/model/onnx/faults.h"
 #include "compiler_core/model/suggest.h"
 
@@ -13,11 +13,6 @@ namespace {
 
 using Symbols = std::vector<std::string>;
 
-std::string lower_case(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
-  return text;
-}
-
 bool contains(const Symbols& symbols, const std::string& symbol) {
   return std::ranges::count(symbols, symbol) > 0;
 }
@@ -25,10 +20,11 @@ bool contains(const Symbols& symbols, const std::string& symbol) {
 // In order of first use.
 Symbols symbols_from_axis(const std::vector<FileInput>& inputs, size_t first_axis) {
   Symbols symbols;
+  std::set<std::string> seen;
   for (const FileInput& input : inputs) {
     for (size_t axis = first_axis; axis < input.dimensions.size(); ++axis) {
       const FileDimension& dimension = input.dimensions[axis];
-      if (!dimension.size && !contains(symbols, dimension.symbol))
+      if (!dimension.size && seen.insert(dimension.symbol).second)
         symbols.push_back(dimension.symbol);
     }
   }
@@ -39,18 +35,21 @@ Symbols symbols_from_axis(const std::vector<FileInput>& inputs, size_t first_axi
 // batch is believed, as in [tokens, batch, width]. And after the first input, a leading symbol that
 // is an inner dimension somewhere is not one, as in a mask of [tokens, tokens].
 Symbols batch_symbols(const std::vector<FileInput>& inputs) {
-  const Symbols inner = symbols_from_axis(inputs, 1);
+  Symbols inner = symbols_from_axis(inputs, 1);
+  std::ranges::sort(inner);
   Symbols symbols;
   for (const FileInput& input : inputs) {
     const auto called_batch = std::ranges::find_if(input.dimensions, [](const FileDimension& each) {
-      const std::string name = lower_case(each.symbol);
+      const std::string name = ascii_lower_case(each.symbol);
       return name == "batch" || name == "batch_size";
     });
     if (called_batch != input.dimensions.end()) {
       symbols.push_back(called_batch->symbol);
     } else if (!input.dimensions.empty() && !input.dimensions[0].size) {
       const std::string& leading = input.dimensions[0].symbol;
-      if (&input == &inputs.front() || !contains(inner, leading)) symbols.push_back(leading);
+      if (&input == &inputs.front() || !std::ranges::binary_search(inner, leading)) {
+        symbols.push_back(leading);
+      }
     }
   }
   return symbols;
@@ -63,7 +62,7 @@ std::string symbol_named(const std::string& name, const Symbols& symbols) {
     fail(cause, fmt::format("its sizes are all fixed, so remove `dim.{}`", printable(name)));
   }
   const auto differs_by_case = [&](const std::string& symbol) {
-    return lower_case(symbol) == lower_case(name);
+    return ascii_lower_case(symbol) == ascii_lower_case(name);
   };
   if (std::ranges::count_if(symbols, differs_by_case) == 1) {
     return *std::ranges::find_if(symbols, differs_by_case);
@@ -103,7 +102,7 @@ void check_all_bound(const Symbols& symbols, const std::map<std::string, int64_t
 }
 
 bool is_named_like_a_batch(const std::string& symbol) {
-  const std::string name = lower_case(symbol);
+  const std::string name = ascii_lower_case(symbol);
   return name.find("batch") != std::string::npos || contains({"n", "b", "bs"}, name);
 }
 

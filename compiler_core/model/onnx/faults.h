@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -20,8 +21,13 @@ struct ModelFault : InputError {
 
 constexpr std::string_view export_again = "export the model again";
 constexpr std::string_view use_onnxruntime = "try `runtime = onnxruntime`";
+constexpr std::string_view use_smaller_sizes = "lower `batch`, or the model's other sizes";
+constexpr std::string_view measure_a_part = "export a part of the model, and measure that";
 
 [[noreturn]] void fail(std::string cause, std::string_view fix);
+
+// The model has more than `limit` of `what`.
+[[noreturn]] void too_many(int64_t limit, std::string_view what);
 
 // The model breaks ONNX's rules.
 template <typename... Arguments>
@@ -48,6 +54,18 @@ auto within(std::string_view place, Work work) {
   } catch (const ModelFault& fault) {
     fail(fmt::format("{}: {}", place, fault.cause), fault.fix);
   }
+}
+
+// As within(), around all the work on one model.
+template <typename Work>
+auto within_model(std::string_view location, Work work) {
+  return within(location, [&] {
+    try {
+      return work();
+    } catch (const std::bad_alloc&) {
+      fail("it does not fit in memory", "use smaller sizes, or a host with more memory");
+    }
+  });
 }
 
 }  // namespace perfdiff::model::importer

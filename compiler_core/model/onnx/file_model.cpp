@@ -18,6 +18,8 @@ void add_names_read(const FileNode& node, std::set<std::string>& names) {
     for (const FileNode& inner : (*subgraph)->nodes) {
       for (const std::string& output : inner.outputs) inside.erase(output);
     }
+    for (const FileInput& input : (*subgraph)->inputs) inside.erase(input.name);
+    for (const auto& [name, tensor] : (*subgraph)->initializers) inside.erase(name);
     names.merge(inside);
   }
 }

@@ -50,6 +50,7 @@ struct FileModel {
   int64_t opset = 0;
   FileGraph graph;
   std::vector<Source> sources;  // of every node, those of subgraphs included
+  int64_t weight_bytes = 0;
 };
 
 // "node 'conv1' (Conv)"

@@ -86,8 +86,9 @@ class Scope {
 };
 
 Graph build_graph(const FileModel& model, const std::vector<Shape>& input_shapes,
-                  WeightBinding weights) {
-  Builder builder;
+                  WeightBinding weights, FoldingBudget budget) {
+  budget.allow_for_weights(model.weight_bytes);
+  Builder builder(budget);
   Scope scope(builder, model.opset, weights);
   for (size_t index = 0; index < input_shapes.size(); ++index) {
     const FileInput& input = model.graph.inputs[index];
@@ -96,6 +97,27 @@ Graph build_graph(const FileModel& model, const std::vector<Shape>& input_shapes
     });
   }
   return builder.finish(scope.import_graph(model.graph), model.graph.outputs, model.sources);
+}
+
+// The most that its tensors take at once, constants apart, if the nodes run in order.
+int64_t peak_bytes(const Graph& graph) {
+  const auto bytes_of = [&](ValueId id) {
+    return element_count(graph.values[id].shape) * size_of(graph.values[id].dtype);
+  };
+  const std::vector<std::vector<int>> readers = readers_of(graph);
+  const std::set<ValueId> outputs(graph.outputs.begin(), graph.outputs.end());
+  std::vector<int64_t> freed_after(graph.nodes.size());
+  int64_t live = 0;
+  for (const ValueId input : graph.inputs) live += bytes_of(input);
+  int64_t peak = live;
+  for (size_t step = 0; step < graph.nodes.size(); ++step) {
+    const ValueId id = graph.nodes[step].output;
+    live += bytes_of(id);
+    peak = std::max(peak, live);
+    if (!outputs.contains(id)) freed_after[readers[id].back()] += bytes_of(id);
+    live -= freed_after[step];
+  }
+  return peak;
 }
 
 // A node can also be at fault because of its age, or because of the sizes that the config chose.
@@ -111,15 +133,16 @@ std::string fuller_fix(const std::string& fix, int64_t opset, const std::string&
 }  // namespace
 
 LoadedModel import_model(const FileModel& model, const DimensionBindings& bindings,
-                         WeightBinding weights) {
+                         WeightBinding weights, FoldingBudget budget) {
   if (model.graph.outputs.empty()) malformed("it has no outputs");
   const BoundInputs bound = bind_inputs(model.graph.inputs, bindings);
   LoadedModel loaded;
   try {
-    loaded.graph = build_graph(model, bound.shapes, weights);
+    loaded.graph = build_graph(model, bound.shapes, weights, budget);
   } catch (const ModelFault& fault) {
     fail(fault.cause, fuller_fix(fault.fix, model.opset, bound.settings));
   }
+  limits::check_workspace(peak_bytes(loaded.graph));
   const Shape input = bound.shapes.empty() ? Shape() : bound.shapes[0];
   const Shape& output = loaded.graph.values[loaded.graph.outputs[0]].shape;
   loaded.batch = bound.batch ? *bound.batch : fixed_batch(input, output, bindings.batch);

@@ -51,7 +51,7 @@ Operands range(const Call& call) {
   const double steps = std::ceil((number(1, "limit") - start) / number(2, "delta"));
   if (!std::isfinite(steps)) malformed("it never ends");
   const Shape shape = {std::max<int64_t>(element_cast<int64_t>(steps), 0)};
-  check_computable(shape);
+  call.builder.budget().pay_to_fill(DType::i64, shape);
   const Operand positions = integer_vector(call.builder, counting_to(shape[0]));
   return {cast(positions, call.input(0).dtype()) * as_scalar(call.input(2)) +
           as_scalar(call.input(0))};

@@ -95,7 +95,6 @@ Operands gather_along(const Call& call) {
 
 // For each element of `shape`, its offset in a tensor of `sizes` if its index along `axis` were 0.
 Tensor offsets_across(const Shape& shape, const Shape& sizes, int64_t axis) {
-  check_computable(shape);
   Shape strides = row_major_strides(sizes);
   strides[axis] = 0;
   Tensor offsets(DType::i64, shape);
@@ -116,7 +115,8 @@ Operands gather_elements(const Call& call) {
                           std::less_equal())) {
     fail_indexes(indexes, data);
   }
-  check_computable({sizes[axis]});
+  call.builder.budget().pay_to_fill(DType::i64, {sizes[axis]});
+  call.builder.budget().pay_to_fill(DType::i64, indexes.shape());
   Integers steps = counting_to(sizes[axis]);
   const int64_t stride = row_major_strides(sizes)[axis];
   for (int64_t& step : steps) step *= stride;
@@ -170,7 +170,7 @@ Operands scatter_nd(const Call& call) {
   check_has_shape(call.input(2), picked_shape, "updates");
   const Operand updates = reshape(call.input(2), {std::ssize(rows), matrix.size(1)});
   const int64_t count = matrix.size(0);
-  check_computable({count});
+  call.builder.budget().pay_to_fill(DType::i64, {count});
   Integers picks = counting_to(count);
   for (int64_t update = 0; update < std::ssize(rows); ++update)
     picks[rows[update]] = count + update;

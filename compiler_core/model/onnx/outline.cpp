@@ -4,9 +4,9 @@
 #include <onnx/onnx_pb.h>
 
 #include <algorithm>
-#include <climits>
 
-#include "compiler_core/model/error.h"
+#include "compiler_core/model/onnx/check.h"
+#include "compiler_core/model/onnx/parse.h"
 
 namespace perfdiff::model {
 namespace {
@@ -16,6 +16,7 @@ using ShapesByTensor = std::map<std::string, std::vector<int64_t>>;
 void add_stored_shapes(const onnx::GraphProto& graph, ShapesByTensor& shapes) {
   for (const onnx::ValueInfoProto& input : graph.input()) {
     std::vector<int64_t>& shape = shapes[input.name()];
+    shape.clear();
     for (const auto& axis : input.type().tensor_type().shape().dim())
       shape.push_back(axis.dim_value());
     if (std::ranges::any_of(shape, [](int64_t size) { return size < 1; })) shape.clear();
@@ -62,11 +63,8 @@ void outline_graph(const onnx::GraphProto& graph, ShapesByTensor& shapes,
 }  // namespace
 
 std::vector<OutlineNode> read_outline(std::string_view bytes) {
-  onnx::ModelProto model;
-  if (bytes.size() > INT_MAX ||
-      !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
-    throw InputError("this ONNX model is cut off or damaged. Copy or export it again.");
-  }
+  const onnx::ModelProto model = importer::parse_model(bytes);
+  importer::check_model(model, {}, importer::NeededWeights::none);
   ShapesByTensor shapes;
   std::vector<OutlineNode> nodes;
   outline_graph(model.graph(), shapes, nodes);

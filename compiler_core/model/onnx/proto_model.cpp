@@ -1,13 +1,12 @@
 #include <fmt/format.h>
 #include <onnx/onnx_pb.h>
 
-#include <climits>
-#include <fstream>
 #include <set>
 
-#include "compiler_core/model/memory.h"
+#include "compiler_core/model/onnx/check.h"
 #include "compiler_core/model/onnx/faults.h"
 #include "compiler_core/model/onnx/op_table.h"
+#include "compiler_core/model/onnx/parse.h"
 #include "compiler_core/model/onnx/proto.h"
 
 namespace perfdiff::model::importer {
@@ -15,11 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using onnx::AttributeProto;
-
-[[noreturn]] void fail_not_onnx() {
-  fail("it is not an ONNX model, or it is cut short",
-       "copy or download it again, or export the model to ONNX");
-}
 
 bool is_standard(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
 
@@ -59,7 +53,8 @@ class NodeNames {
   std::string name_for(const onnx::NodeProto& node) {
     std::string stem = printable(node.name().empty() ? node.op_type() : node.name());
     if (!node.name().empty() && given_.insert(stem).second) return stem;
-    for (size_t number = given_.size();; ++number) {
+    size_t& number = last_numbers_[stem];
+    for (number = std::max(number, given_.size());; ++number) {
       std::string name = fmt::format("{}_{}", stem, number);
       if (!in_file_.contains(name) && given_.insert(name).second) return name;
     }
@@ -68,6 +63,7 @@ class NodeNames {
  private:
   std::set<std::string> in_file_;
   std::set<std::string> given_;
+  std::map<std::string, size_t> last_numbers_;
 };
 
 FileInput input_of(const onnx::ValueInfoProto& proto) {
@@ -80,7 +76,7 @@ FileInput input_of(const onnx::ValueInfoProto& proto) {
 }
 
 struct GraphReader {
-  fs::path folder;
+  fs::path model_file;
   NodeNames names;
   std::vector<Source> sources;
 
@@ -91,7 +87,7 @@ struct GraphReader {
       case AttributeProto::STRING: return printable(proto.s());
       case AttributeProto::INTS: return std::vector(proto.ints().begin(), proto.ints().end());
       case AttributeProto::FLOATS: return std::vector(proto.floats().begin(), proto.floats().end());
-      case AttributeProto::TENSOR: return take_tensor(*proto.mutable_t(), folder);
+      case AttributeProto::TENSOR: return take_tensor(*proto.mutable_t(), model_file);
       case AttributeProto::GRAPH:
         return std::make_shared<FileGraph>(take_graph(*proto.mutable_g()));
       default: return std::monostate();
@@ -115,9 +111,9 @@ struct GraphReader {
     FileGraph graph;
     for (onnx::TensorProto& initializer : *proto.mutable_initializer()) {
       const std::string name = initializer.name();
-      graph.initializers.insert_or_assign(name,
-                                          within(fmt::format("initializer '{}'", printable(name)),
-                                                 [&] { return take_tensor(initializer, folder); }));
+      graph.initializers.insert_or_assign(
+          name, within(fmt::format("initializer '{}'", printable(name)),
+                       [&] { return take_tensor(initializer, model_file); }));
     }
     for (const onnx::ValueInfoProto& input : proto.input()) {
       if (graph.initializers.contains(input.name())) {
@@ -155,31 +151,7 @@ std::vector<FileDimension> dimensions_of(const onnx::ValueInfoProto& input) {
   return dimensions;
 }
 
-onnx::ModelProto parse_model_file(const fs::path& path) {
-  const auto fail_read = [](const std::error_code& error) {
-    fail("cannot read it: " + error.message(),
-         "give the path of an ONNX file, or a zoo model such as zoo:resnet18");
-  };
-  std::error_code error;
-  const uintmax_t size = fs::file_size(path, error);
-  if (error) fail_read(error);
-  if (size == 0) malformed("the file is empty");
-  if (size > INT_MAX) {
-    fail("it is past ONNX's limit of 2 GiB", "save its weights as external data");
-  }
-  // From one block, protobuf copies each weight once; from a stream, it grows them as it reads.
-  const std::shared_ptr<std::byte> bytes = allocate_bytes(size);
-  std::ifstream file(path, std::ios::binary);
-  if (!file.read(reinterpret_cast<char*>(bytes.get()), static_cast<std::streamsize>(size))) {
-    fail_read({errno, std::generic_category()});
-  }
-  onnx::ModelProto proto;
-  if (!proto.ParseFromArray(bytes.get(), static_cast<int>(size))) fail_not_onnx();
-  if (!proto.has_graph()) fail_not_onnx();
-  return proto;
-}
-
-FileModel take_model(onnx::ModelProto& proto, const fs::path& folder) {
+FileModel take_model(onnx::ModelProto& proto, const fs::path& model_file) {
   if (!proto.has_graph() || proto.opset_import().empty()) fail_not_onnx();
   std::vector<const onnx::NodeProto*> nodes;
   add_nodes(proto.graph(), nodes);
@@ -190,7 +162,8 @@ FileModel take_model(onnx::ModelProto& proto, const fs::path& folder) {
     if (is_standard(opset.domain())) model.opset = opset.version();
   }
   if (model.opset < 1) fail_not_onnx();
-  GraphReader reader{folder, NodeNames(nodes)};
+  model.weight_bytes = check_model(proto, model_file, NeededWeights::all);
+  GraphReader reader{model_file, NodeNames(nodes)};
   model.graph = reader.take_graph(*proto.mutable_graph());
   // Until IR version 4, every initializer had to be listed as an input.
   if (proto.ir_version() < 4) model.graph.overridable.clear();
@@ -200,7 +173,7 @@ FileModel take_model(onnx::ModelProto& proto, const fs::path& folder) {
 
 FileModel read_model_file(const fs::path& path) {
   onnx::ModelProto proto = parse_model_file(path);
-  return take_model(proto, path.parent_path());
+  return take_model(proto, path);
 }
 
 }  // namespace perfdiff::model::importer

@@ -3,18 +3,21 @@
 #include <numeric>
 #include <set>
 
+#include "compiler_core/model/limits.h"
 #include "compiler_core/model/onnx/faults.h"
 
 namespace perfdiff::model::importer {
 namespace {
 
-constexpr size_t most_axes = 32;
-constexpr int64_t most_computed_elements = int64_t{1} << 30;
+void check_rank(int64_t rank) {
+  if (rank > limits::axes)
+    malformed("a tensor of {} axes is past the limit of {}", rank, limits::axes);
+}
 
 }  // namespace
 
 void check_shape(const Shape& shape) {
-  if (shape.size() > most_axes) unsupported("a tensor of {} axes", shape.size());
+  check_rank(std::ssize(shape));
   int64_t room = most_elements;
   for (const int64_t size : shape) {
     if (size < 0) malformed("shape {} has a negative size", shape_text(shape));
@@ -23,11 +26,16 @@ void check_shape(const Shape& shape) {
   if (room == 0) malformed("shape {} is too large", shape_text(shape));
 }
 
-void check_computable(const Shape& shape) {
+void check_tensor_bytes(const Shape& shape, int64_t bytes) {
+  if (bytes <= limits::tensor_bytes) return;
+  fail(fmt::format("a tensor of shape {} would take {}", shape_text(shape),
+                   limits::past(bytes, limits::tensor_bytes)),
+       use_smaller_sizes);
+}
+
+void check_tensor_size(DType dtype, const Shape& shape) {
   check_shape(shape);
-  if (element_count(shape) > most_computed_elements) {
-    unsupported("computing a constant as large as {}", shape_text(shape));
-  }
+  check_tensor_bytes(shape, element_count(shape) * size_of(dtype));
 }
 
 Shape broadcast_shapes(const Shape& first, const Shape& second) {
@@ -48,6 +56,7 @@ int64_t checked_axis(int64_t axis, int64_t rank) {
 }
 
 Integers checked_axes(Integers axes, int64_t rank) {
+  check_rank(rank);
   std::set<int64_t> seen;
   for (int64_t& axis : axes) {
     axis = checked_axis(axis, rank);

@@ -15,8 +15,9 @@ constexpr int64_t most_elements = int64_t{1} << 40;
 
 void check_shape(const Shape& shape);
 
-// For a constant that is computed while the model loads, and so takes memory at once.
-void check_computable(const Shape& shape);
+// Against the limit for one tensor. The second also checks the shape.
+void check_tensor_bytes(const Shape& shape, int64_t bytes);
+void check_tensor_size(DType dtype, const Shape& shape);
 
 Shape broadcast_shapes(const Shape& first, const Shape& second);
 

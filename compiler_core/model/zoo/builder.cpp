@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cctype>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -21,17 +20,16 @@ static_assert(std::endian::native == std::endian::little, "ONNX's raw data is li
 
 constexpr int opset = 17;
 constexpr int ir_version = 8;
-constexpr double largest_bytes = 2e9;  // protobuf cannot hold 2 GiB
 
 // A double, so that no shape overflows it.
 double float_bytes(const Shape& shape) {
   return std::accumulate(shape.begin(), shape.end(), double{sizeof(float)}, std::multiplies());
 }
 
-void check_size(const Shape& shape) {
-  if (float_bytes(shape) > largest_bytes) {
-    throw InputError(fmt::format("a {} tensor would take over 2 GB a sample. Use smaller values",
-                                 shape_text(shape)));
+void check_size(const Shape& shape, double most_bytes) {
+  if (float_bytes(shape) > most_bytes) {
+    throw InputError(fmt::format("a {} tensor would take over {} GB a sample. Use smaller values",
+                                 shape_text(shape), most_bytes / 1e9));
   }
 }
 
@@ -77,7 +75,7 @@ std::string scope_of(const std::string& module) {
   std::istringstream parts(module);
   for (std::string part; std::getline(parts, part, '.');) {
     if (part.empty()) continue;
-    step = std::isdigit(part.front()) != 0 ? fmt::format("{}.{}", step, part) : part;
+    step = part.front() >= '0' && part.front() <= '9' ? fmt::format("{}.{}", step, part) : part;
     scope += "/" + step;
   }
   return scope;
@@ -127,7 +125,8 @@ onnx::TensorProto& add_initializer(onnx::ModelProto& model, const std::string& n
 
 }  // namespace
 
-Builder::Builder(const std::string& graph_name) : model_(std::make_unique<onnx::ModelProto>()) {
+Builder::Builder(const std::string& graph_name, double most_bytes)
+    : model_(std::make_unique<onnx::ModelProto>()), most_bytes_(most_bytes) {
   model_->set_ir_version(ir_version);
   model_->add_opset_import()->set_version(opset);
   model_->set_producer_name("perfdiff");
@@ -137,7 +136,7 @@ Builder::Builder(const std::string& graph_name) : model_(std::make_unique<onnx::
 Builder::~Builder() = default;
 
 Signal Builder::input(const std::string& name, const Shape& shape) {
-  check_size(shape);
+  check_size(shape, most_bytes_);
   describe(*model_->mutable_graph()->add_input(), name, shape);
   return {name, shape};
 }
@@ -153,7 +152,7 @@ void Builder::output(const std::string& name, const Signal& signal) {
 Signal Builder::node(const std::string& module, const std::string& op_type,
                      const std::vector<std::string>& inputs, const Signal& like,
                      const Attributes& attributes) {
-  check_size(like.shape);
+  check_size(like.shape, most_bytes_);
   onnx::NodeProto& node = *model_->mutable_graph()->add_node();
   node.set_name(unique_name(module, op_type));
   node.set_op_type(op_type);
@@ -170,8 +169,10 @@ Signal Builder::node(const std::string& module, const std::string& op_type,
 std::string Builder::weights(const std::string& name, const Shape& shape, double mean,
                              double deviation) {
   weight_bytes_ += float_bytes(shape);
-  if (weight_bytes_ > largest_bytes) {
-    throw InputError("the weights would pass the 2 GB that ONNX can hold. Use smaller values");
+  if (weight_bytes_ > most_bytes_) {
+    throw InputError(
+        fmt::format("the weights would pass the {} GB that ONNX can hold. Use smaller values",
+                    most_bytes_ / 1e9));
   }
   onnx::TensorProto& tensor = add_initializer(*model_, name, onnx::TensorProto::FLOAT, shape);
   fill_uniform(*tensor.mutable_raw_data(), element_count(shape), fnv1a(name), mean, deviation,

@@ -25,10 +25,10 @@ struct Signal {
 
 // Writes an ONNX model of opset 17. A `module` is a PyTorch path such as "layer1.0.conv1", which
 // gives nodes the names that PyTorch's exporter would: "/layer1/layer1.0/conv1/Conv".
-// Throws InputError when a tensor, or the model, grows too large.
+// Throws InputError when a tensor, or all the weights, would pass `most_bytes`.
 class Builder {
  public:
-  explicit Builder(const std::string& graph_name);
+  Builder(const std::string& graph_name, double most_bytes);
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
   ~Builder();
@@ -58,6 +58,7 @@ class Builder {
   std::string unique_name(const std::string& module, const std::string& op_type);
 
   std::unique_ptr<onnx::ModelProto> model_;
+  double most_bytes_;
   std::map<std::string, int> name_uses_;
   double weight_bytes_ = 0;
   float weight_scale_ = 1;

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
-
 #include "compiler_core/model/zoo/images.h"
 #include "compiler_core/model/zoo/models.h"
 
@@ -15,7 +13,7 @@ std::vector<int64_t> pads_from(const Arguments& arguments, const Window& window,
   const std::string& text = arguments.text("pad");
   if (text == "half") return half_pads(window);
   if (text == "same") return same_pads(window, image);
-  if (!text.empty() && std::isalpha(static_cast<unsigned char>(text.front())) == 0) {
+  if (!text.empty() && (text.front() < 'a' || text.front() > 'z')) {
     std::vector<int64_t> pads = arguments.integers("pad", 0);
     if (pads.size() <= 2) return {pads.front(), pads.back(), pads.front(), pads.back()};
     if (pads.size() == 4) return pads;

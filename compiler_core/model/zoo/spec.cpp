@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 
+#include "compiler_core/model/ascii.h"
 #include "compiler_core/model/error.h"
 #include "compiler_core/model/suggest.h"
 #include "compiler_core/model/zoo/zoo.h"
@@ -127,8 +127,7 @@ void Arguments::reject(const std::string& key, std::string_view requirement) con
 }
 
 Spec parse_spec(std::string_view location) {
-  std::string lower(location);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string lower = ascii_lower_case(std::string(location));
   std::string_view text = trimmed(lower);
   if (text.starts_with(zoo_prefix)) text.remove_prefix(zoo_prefix.size());
 

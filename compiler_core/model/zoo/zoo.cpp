@@ -77,10 +77,10 @@ auto naming_errors(std::string_view location, const Work& work) {
 
 }  // namespace
 
-std::unique_ptr<onnx::ModelProto> build_zoo_model(std::string_view location) {
-  return naming_errors(location, [](const zoo::Spec& spec) {
+std::unique_ptr<onnx::ModelProto> build_zoo_model(std::string_view location, double most_bytes) {
+  return naming_errors(location, [&](const zoo::Spec& spec) {
     const Recipe& recipe = recipe_named(spec.name);
-    zoo::Builder builder(spec.name);
+    zoo::Builder builder(spec.name, most_bytes);
     recipe.build(builder, spec.arguments.over(zoo::Arguments(recipe.defaults)));
     return std::move(builder).finish();
   });

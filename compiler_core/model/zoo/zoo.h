@@ -15,8 +15,10 @@ namespace perfdiff::model {
 constexpr std::string_view zoo_prefix = "zoo:";
 
 // Builds "zoo:NAME" or "zoo:NAME(key=value, ...)", with seeded weights and a symbolic batch.
-// Throws InputError.
-std::unique_ptr<onnx::ModelProto> build_zoo_model(std::string_view location);
+// Throws InputError, also if its weights or a tensor of one sample would pass `most_bytes`.
+// Protobuf cannot hold 2 GiB.
+std::unique_ptr<onnx::ModelProto> build_zoo_model(std::string_view location,
+                                                  double most_bytes = 2e9);
 
 // Throws InputError.
 void export_zoo_model(std::string_view location, const std::filesystem::path& file);

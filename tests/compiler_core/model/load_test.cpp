@@ -3,7 +3,10 @@
 
 #include <random>
 
+#include "compiler_core/model/handover.h"
 #include "compiler_core/model/interpreter/interpreter.h"
+#include "compiler_core/model/onnx/import.h"
+#include "compiler_core/model/onnx/proto.h"
 #include "tests/compiler_core/model/node_cases/node_cases.h"
 #include "tests/compiler_core/model/text_model.h"
 
@@ -187,6 +190,59 @@ TEST(ExternalData, FaultsAreNamed) {
   EXPECT_THAT(error({}), HasSubstr("no location"));
 }
 
+TEST(Folding, ManySmallConstantsAddUp) {
+  const ScratchFolder folder;
+  const importer::FileModel model = importer::read_model_file(
+      folder.write("model.onnx", serialized({R"(() => (float y) <int64[1] s = {1000}> {
+          a = ConstantOfShape(s)  b = Exp(a)  y = Neg(b) })"})));
+  const auto error = [&](importer::FoldingBudget budget) {
+    return error_of([&] { importer::import_model(model, {}, WeightBinding::bound, budget); });
+  };
+  EXPECT_EQ(error({12'000, 6'000}), "no error");
+  EXPECT_THAT(error({10'000, 6'000}), AllOf(HasSubstr("(Neg)"), HasSubstr("this much memory")));
+  EXPECT_THAT(error({12'000, 4'000}), AllOf(HasSubstr("(Neg)"), HasSubstr("this long")));
+}
+
+TEST(Folding, ALongChainOfFedWeightsFitsTheStack) {
+  constexpr int length = 40'001;
+  const TextModel text{
+      .graph = "(float[2] v0) => (int32 y) <float[2] v0 = {1, 2}> { y = Cast<to = 6>(last) }",
+      .edit = [](onnx::GraphProto& graph) {
+        for (int at = 1; at <= length; ++at) {
+          onnx::NodeProto& node = *graph.add_node();
+          node.set_op_type("Neg");
+          node.add_input("v" + std::to_string(at - 1));
+          node.add_output(at == length ? "last" : "v" + std::to_string(at));
+        }
+      }};
+  EXPECT_THAT(interpret(load(text).graph, {})[0].elements<int32_t>(), ElementsAre(-1, -2));
+}
+
+TEST(Handover, ALoopsOwnNamesMakeNoCycle) {
+  const ScratchFolder folder;
+  const std::string file = folder.write("model.onnx", serialized({R"(
+      (int64 count, float[1] x) => (float y) { y = Loop<body = g (int64 i, bool go, float[1] y)
+          => (bool go, float[1] next) { next = Neg(y) }>(count, , x) })"}));
+  EXPECT_EQ(hand_over(file, {}).inputs.size(), 2);
+}
+
+TEST(Handover, ChecksTensorsOfTypesThatTheCompilerLacks) {
+  const ScratchFolder folder;
+  const auto error = [&](int type, size_t bytes) {
+    const TextModel text{.graph = "() => (float w) <float[3] w = {}> {}", .edit = [&](auto& graph) {
+                           graph.mutable_initializer(0)->set_data_type(type);
+                           graph.mutable_initializer(0)->set_raw_data(std::string(bytes, 'a'));
+                         }};
+    return error_of([&] { hand_over(folder.write("model.onnx", serialized(text)), {}); });
+  };
+  constexpr int int4 = 22;
+  EXPECT_EQ(error(onnx::TensorProto::FLOAT16, 6), "no error");
+  EXPECT_EQ(error(int4, 2), "no error");
+  EXPECT_EQ(error(99, 1), "no error") << "a later type is the runtime's to check";
+  EXPECT_THAT(error(onnx::TensorProto::FLOAT16, 4), HasSubstr("shape 3 needs 6"));
+  EXPECT_THAT(error(int4, 1), HasSubstr("shape 3 needs 2"));
+}
+
 TEST(Faults, OneMessageListsEveryUnsupportedOpBeforeAnyOtherFault) {
   EXPECT_THAT(load_error({R"((float16[N,unbound] x) => (float y) {
       a = NonZero(x)  b = TopK(a)  c = NonZero(missing)  y = com.example.Relu(c) })"}),
@@ -204,7 +260,7 @@ std::string fault_in(const std::string& nodes, int opset = 17) {
   return load_error(
       {R"((float[1,4,5,5] x, float[2,3] m, int64[2] ids, float[4,2,3,3] w) => (float y)
       <int64[1] zero = {0}, int64[1] two = {2}, int64[2] pair = {7, 7}, float[3] three = {1, 2, 3},
-       int64[2] huge = {4294967296, 4294967296}, int64[2] large = {1048576, 1048576},
+       int64[2] huge = {4294967296, 4294967296}, int64[2] large = {65536, 65536},
        int64[4] pads = {0, 3, 0, 0}, float none = {0}> {)" +
            nodes + "}",
        opset});
@@ -274,7 +330,7 @@ TEST(Faults, UnsupportedUsesSuggestOnnxRuntime) {
       {"y = Sqrt(ids)", "sqrt of i64"},
       {"y = Relu<future = 1>(x)", "the attribute 'future'"},
       {R"(y = Pad<mode = "reflect">(m, pads))", "reflect padding of 3 on an axis of size 3"},
-      {"y = ConstantOfShape(large)", "a constant as large as 1048576x1048576"},
+      {"y = ConstantOfShape(large)", "a constant as large as 65536x65536"},
   };
   for (const Fault& fault : faults) {
     EXPECT_THAT(fault_in(fault.nodes),
