@@ -45,6 +45,16 @@ install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 perfdiff_install_link("${CMAKE_INSTALL_DOCDIR}/examples" "${data_folder}/examples")
 
+# The notices of what is linked in, or carried in the tarball, where Debian keeps them.
+foreach(package boost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR} fmt glfw3 imgui onnx pfm4 protobuf
+    simdjson sqlite3 stb zstd)
+  list(APPEND noticed lib${package}-dev)
+endforeach()
+foreach(package ${noticed} llvm-19-dev nlohmann-json3-dev)
+  install(FILES /usr/share/doc/${package}/copyright
+    DESTINATION "${CMAKE_INSTALL_DOCDIR}/notices" RENAME ${package} OPTIONAL)
+endforeach()
+
 set(manual "${PROJECT_BINARY_DIR}/manual")
 set(share "${CMAKE_INSTALL_DATADIR}")
 install(DIRECTORY "${manual}/" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1" FILES_MATCHING PATTERN "*.1")
