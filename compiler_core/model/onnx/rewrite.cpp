@@ -123,7 +123,7 @@ class Widener {
     if (rank_of(factor) == 0 || rank == 0) return factor;
     TensorProto& shape = add_constant(new_name(), TensorProto::INT64);
     shape.add_dims(rank);
-    for (int i = 0; i < rank; ++i) shape.add_int64_data(i == axis || i - rank == axis ? -1 : 1);
+    for (int i = 0; i < rank; ++i) shape.add_int64_data(i == (axis % rank + rank) % rank ? -1 : 1);
     return add("Reshape", {factor, shape.name()}).output(0);
   }
 
