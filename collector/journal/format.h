@@ -2,13 +2,13 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 
 #include "collector/profile/profile.h"
 
 // How a recorded program hands its events to perfdiff: files in one folder, each a SegmentHeader
 // and then entries. An entry is an EntryHeader, a body and a text that ends with a zero byte.
-// The writer and the reader come from one build, so the bodies are plain structs.
+// The writer and the reader come from one build, so the bodies are plain structs. They hold only
+// integers, since the program can write anything over them.
 namespace perfdiff::journal {
 
 constexpr const char* folder_variable = "PERFDIFF_JOURNAL";
@@ -54,15 +54,20 @@ struct Mark {
   uint64_t key = 0;  // the domain of a push or a pop; the range's id for a start or an end
 };
 
+constexpr int64_t unknown = -1;
+
 struct WorkBody {
-  GpuEventKind kind = GpuEventKind::kernel;
+  int kind = 0;  // a GpuEventKind
   Span span;
   int device = 0;
   int64_t stream = 0;
-  std::optional<KernelShape> shape;
-  std::optional<int64_t> bytes;
+  std::array<int64_t, 3> grid{unknown};
+  std::array<int64_t, 3> block{};
+  int64_t registers = unknown;
+  int64_t shared_bytes = unknown;
+  int64_t bytes = unknown;
   uint32_t correlation = 0;
-  bool blocks_host = false;
+  uint32_t blocks_host = 0;
 };
 
 struct CallBody {  // of an overhead too
@@ -74,8 +79,8 @@ struct CallBody {  // of an overhead too
 struct DeviceBody {
   int number = 0;
   std::array<char, 16> compute_capability{};
-  std::optional<int64_t> multiprocessors;
-  std::optional<int64_t> memory_bytes;
+  int64_t multiprocessors = unknown;
+  int64_t memory_bytes = unknown;
 };
 
 struct MissedBody {

@@ -38,6 +38,22 @@ void* map_new_file(char* pattern) {
   return memory;
 }
 
+WorkBody body_of(const gpu::Work& work) {
+  const GpuEvent& event = work.event;
+  const KernelShape shape = event.shape.value_or(KernelShape{.grid = {unknown}});
+  return {.kind = static_cast<int>(event.kind),
+          .span = event.span,
+          .device = event.device,
+          .stream = event.stream,
+          .grid = shape.grid,
+          .block = shape.block,
+          .registers = shape.registers.value_or(unknown),
+          .shared_bytes = shape.shared_bytes.value_or(unknown),
+          .bytes = event.bytes.value_or(unknown),
+          .correlation = work.correlation,
+          .blocks_host = work.blocks_host ? 1U : 0U};
+}
+
 }  // namespace
 
 int64_t now_ns() noexcept {
@@ -101,12 +117,7 @@ void Writer::append(Kind kind, std::span<const std::byte> body, std::string_view
 }
 
 void Writer::write(const gpu::Activity& activity) noexcept {
-  for (const auto& [event, correlation, blocks_host] : activity.work) {
-    write(Kind::work,
-          WorkBody{event.kind, event.span, event.device, event.stream, event.shape, event.bytes,
-                   correlation, blocks_host},
-          event.name);
-  }
+  for (const gpu::Work& work : activity.work) write(Kind::work, body_of(work), work.event.name);
   for (const gpu::ApiCall& call : activity.calls) {
     write(Kind::call, CallBody{call.span, call.thread, call.correlation}, call.name);
   }
@@ -114,7 +125,8 @@ void Writer::write(const gpu::Activity& activity) noexcept {
     write(Kind::overhead, CallBody{overhead.span, overhead.thread}, overhead.name);
   }
   for (const auto& [number, gpu] : activity.devices) {
-    DeviceBody body{number, {}, gpu.multiprocessors, gpu.memory_bytes};
+    DeviceBody body{
+        number, {}, gpu.multiprocessors.value_or(unknown), gpu.memory_bytes.value_or(unknown)};
     gpu.compute_capability.copy(body.compute_capability.data(), body.compute_capability.size() - 1);
     write(Kind::device, body, gpu.name);
   }

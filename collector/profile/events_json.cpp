@@ -9,7 +9,7 @@
 #include <tuple>
 #include <utility>
 
-#include "collector/profile/json.h"
+#include "collector/profile/json_numbers.h"
 
 namespace perfdiff {
 namespace {
@@ -21,10 +21,9 @@ void write_if_known(nlohmann::json& object, const char* name, const std::optiona
   if (value) object[name] = *value;
 }
 
-std::optional<int64_t> number_if_known(const nlohmann::json& object, const char* name) {
-  const auto found = object.find(name);
-  if (found == object.end() || found->is_null()) return std::nullopt;
-  return found->get<int64_t>();
+std::array<int64_t, 3> extents_from(const nlohmann::json& list) {
+  const auto extent = [&](size_t axis) { return integer_from<int64_t>(list.at(axis)); };
+  return {extent(0), extent(1), extent(2)};
 }
 
 // What the two kinds of event do differently. An entry is all of an event but its op and times.
@@ -58,14 +57,14 @@ struct EventForm<GpuEvent> {
   }
 
   static GpuEvent read_entry(const nlohmann::json& entry) {
-    GpuEvent event{.device = entry.value("device", 0),
-                   .stream = entry.value("stream", int64_t{0}),
-                   .bytes = number_if_known(entry, "bytes")};
+    GpuEvent event{.device = integer_field<int>(entry, "device").value_or(0),
+                   .stream = integer_field<int64_t>(entry, "stream").value_or(0),
+                   .bytes = integer_field<int64_t>(entry, "bytes")};
     if (!entry.contains("grid")) return event;
-    event.shape = {.registers = number_if_known(entry, "registers"),
-                   .shared_bytes = number_if_known(entry, "shared_bytes")};
-    entry.at("grid").get_to(event.shape->grid);
-    entry.at("block").get_to(event.shape->block);
+    event.shape = {.grid = extents_from(entry.at("grid")),
+                   .block = extents_from(entry.at("block")),
+                   .registers = integer_field<int64_t>(entry, "registers"),
+                   .shared_bytes = integer_field<int64_t>(entry, "shared_bytes")};
     return event;
   }
 };
@@ -86,7 +85,7 @@ struct EventForm<HostEvent> {
   static nlohmann::json write_entry(const HostEvent& event) { return {{"thread", event.thread}}; }
 
   static HostEvent read_entry(const nlohmann::json& entry) {
-    return {.thread = entry.value("thread", int64_t{0})};
+    return {.thread = integer_field<int64_t>(entry, "thread").value_or(0)};
   }
 };
 
@@ -112,10 +111,10 @@ void append_numbers(const Event& event, int64_t entry, int64_t call_start_ns,
 
 template <typename Event>
 Event event_from(Event event, std::span<const int64_t> numbers, int64_t call_start_ns) {
-  if (numbers[1] != no_number) event.op = static_cast<int>(numbers[1]);
-  event.span = {call_start_ns + numbers[2], numbers[3]};
+  if (numbers[1] != no_number) event.op = narrowed<int>(numbers[1]);
+  event.span = {time_after(call_start_ns, numbers[2]), numbers[3]};
   if constexpr (std::is_same_v<Event, GpuEvent>) {
-    if (numbers[5] != no_number) event.launch = {call_start_ns + numbers[4], numbers[5]};
+    if (numbers[5] != no_number) event.launch = {time_after(call_start_ns, numbers[4]), numbers[5]};
   }
   return event;
 }
@@ -154,8 +153,9 @@ std::optional<Event> entry_from(const nlohmann::json& entry) {
 template <typename Event, typename Form = EventForm<Event>>
 void read_all(const nlohmann::json& json, Launch& launch) {
   std::vector<std::optional<Event>> entries;
-  std::ranges::transform(json.value(Form::table, nlohmann::json::array_t()),
-                         std::back_inserter(entries), entry_from<Event>);
+  if (json.contains(Form::table)) {
+    std::ranges::transform(json.at(Form::table), std::back_inserter(entries), entry_from<Event>);
+  }
   for_each_call(launch, json, [&](Iteration& call, const nlohmann::json& call_json) {
     if (!call_json.contains(Form::field)) return;
     const std::vector<int64_t> numbers = integers_in(call_json.at(Form::field));
@@ -175,7 +175,7 @@ void read_all(const nlohmann::json& json, Launch& launch) {
 }  // namespace
 
 std::vector<int64_t> integers_in(const nlohmann::json& list) {
-  if (!list.is_binary()) return list.get<std::vector<int64_t>>();
+  if (!list.is_binary()) return integers_from<int64_t>(list);
   const std::vector<uint8_t>& bytes = list.get_binary();
   std::vector<int64_t> integers(bytes.size() / sizeof(int64_t));
   if (!bytes.empty()) std::memcpy(integers.data(), bytes.data(), bytes.size());

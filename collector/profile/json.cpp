@@ -1,13 +1,12 @@
 #include "collector/profile/json.h"
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <type_traits>
-#include <utility>
 
 #include "collector/profile/events_json.h"
+#include "collector/profile/json_checks.h"
+#include "collector/profile/json_numbers.h"
 
 namespace perfdiff {
 namespace {
@@ -166,9 +165,9 @@ void read_samples(const Json& json, Iteration& iteration) {
   iteration.ops.reserve(numbers.size() / numbers_per_sample);
   int64_t end_ns = iteration.span.start_ns;
   for (size_t i = 0; i < numbers.size(); i += numbers_per_sample) {
-    const Span span{end_ns + numbers[i + 1], numbers[i + 2]};
-    iteration.ops.push_back({static_cast<int>(numbers[i]), span});
-    end_ns = span.start_ns + span.duration_ns;
+    const Span span{time_after(end_ns, numbers[i + 1]), numbers[i + 2]};
+    iteration.ops.push_back({narrowed<int>(numbers[i]), span});
+    end_ns = time_after(span.start_ns, span.duration_ns);
   }
 }
 
@@ -241,6 +240,8 @@ void read(const Json& json, Type& value) {
     if (json == "averages") value = Timing::averages;
   } else if constexpr (std::is_same_v<Type, float>) {
     value = float_from_json(json);
+  } else if constexpr (std::is_same_v<Type, int> || std::is_same_v<Type, int64_t>) {
+    value = integer_from<Type>(json);
   } else if constexpr (is_a<Type, std::optional>) {
     read(json, value.emplace());
   } else if constexpr (is_a<Type, std::vector>) {
@@ -260,23 +261,6 @@ void read(const Json& json, Type& value) {
   }
 }
 
-void check_samples(const Iteration& iteration, size_t op_count) {
-  const auto check = [&](std::optional<int> op) {
-    if (op && (*op < 0 || std::cmp_greater_equal(*op, op_count))) {
-      throw MalformedProfile(fmt::format("a sample is of op {}, of {} ops", *op, op_count));
-    }
-  };
-  for (const OpSample& sample : iteration.ops) check(sample.op);
-  for (const GpuEvent& event : iteration.gpu) check(event.op);
-  for (const HostEvent& event : iteration.host) check(event.op);
-}
-
-void check_length(std::string_view list, size_t length, size_t op_count) {
-  if (length != 0 && length != op_count) {
-    throw MalformedProfile(fmt::format("there are {} {} for {} ops", length, list, op_count));
-  }
-}
-
 }  // namespace
 
 Json profile_to_json(const Profile& profile) { return write(profile); }
@@ -285,17 +269,11 @@ Profile profile_from_json(const Json& json) {
   try {
     Profile profile;
     read(json, profile);
+    check_magnitudes(profile);
     return profile;
   } catch (const Json::exception& error) {
     throw MalformedProfile(error.what());
   }
-}
-
-void check_op_references(const Launch& launch, size_t op_count) {
-  check_length("choices", launch.choices.size(), op_count);
-  check_length("sets of counters", launch.counters.size(), op_count);
-  if (launch.first_call) check_samples(*launch.first_call, op_count);
-  for (const Iteration& iteration : launch.iterations) check_samples(iteration, op_count);
 }
 
 std::string json_line(const Json& json) {

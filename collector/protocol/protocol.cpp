@@ -3,7 +3,10 @@
 #include <boost/algorithm/hex.hpp>
 #include <nlohmann/json.hpp>
 
-#include "collector/profile/json.h"
+#include "collector/profile/json_checks.h"
+#include "collector/profile/json_numbers.h"
+#include "collector/profile/limits.h"
+#include "compiler_core/model/error.h"
 
 namespace perfdiff::protocol {
 namespace {
@@ -20,12 +23,32 @@ Json exact_text_to_json(const std::string& text) {
 
 std::string exact_text_from_json(const Json& json) {
   if (!json.is_array()) return json.get<std::string>();
-  const auto bytes = json.get<std::vector<uint8_t>>();
+  const auto bytes = integers_from<uint8_t>(json);
   return {bytes.begin(), bytes.end()};
 }
 
 bool has(const Json& object, const char* field) {
   return object.contains(field) && !object[field].is_null();
+}
+
+std::vector<int> cores_in(const Json& object, const char* field) {
+  return has(object, field) ? integers_from<int>(object[field]) : std::vector<int>();
+}
+
+template <typename Message>
+Message decode(std::string_view line, Message (*from_json)(const Json&)) {
+  try {
+    check_json_depth(line);
+    return from_json(Json::parse(line));
+  } catch (const boost::algorithm::hex_decode_error&) {
+    throw Malformed("a trace's file is not in hexadecimal");
+  } catch (const Json::exception& error) {
+    throw Malformed(error.what());
+  } catch (const InputError& past_a_limit) {
+    throw Malformed(past_a_limit.what());
+  } catch (const MalformedProfile& error) {
+    throw Malformed(error.what());
+  }
 }
 
 Json greeting_to_json(const Greeting& greeting) {
@@ -39,14 +62,11 @@ Json greeting_to_json(const Greeting& greeting) {
 }
 
 Greeting greeting_from_json(const Json& json) {
-  Greeting greeting{.protocol = json.at("protocol").get<int>(),
-                    .release = json.at("release").get<std::string>()};
-  if (has(json, "allowed_cores")) json["allowed_cores"].get_to(greeting.allowed_cores);
-  if (has(json, "available_memory_bytes")) {
-    greeting.available_memory_bytes = json["available_memory_bytes"].get<int64_t>();
-  }
-  greeting.traces = json.value("traces", false);
-  return greeting;
+  return {.protocol = integer_from<int>(json.at("protocol")),
+          .release = json.at("release").get<std::string>(),
+          .allowed_cores = cores_in(json, "allowed_cores"),
+          .available_memory_bytes = integer_field<int64_t>(json, "available_memory_bytes"),
+          .traces = json.value("traces", false)};
 }
 
 Trace trace_from_json(const Json& json) {
@@ -56,8 +76,37 @@ Trace trace_from_json(const Json& json) {
     trace.files.emplace_back(file.at("name"),
                              boost::algorithm::unhex(file.at("hex").get_ref<const std::string&>()));
   }
-  if (has(json, "journal_epoch_ns")) trace.journal_epoch_ns = json["journal_epoch_ns"];
+  trace.journal_epoch_ns = integer_field<int64_t>(json, "journal_epoch_ns");
+  checked_time(trace.journal_epoch_ns.value_or(0));
   return trace;
+}
+
+Request request_from_json(const Json& json) {
+  Request request{.name = json.at("request").get<std::string>(),
+                  .protocol = integer_field<int>(json, "protocol").value_or(0),
+                  .cores = cores_in(json, "cores"),
+                  .warmups = integer_field<int64_t>(json, "warmups").value_or(0),
+                  .iterations = integer_field<int64_t>(json, "iterations").value_or(0)};
+  for (const auto& [key, value] : json.value("config", Json::object_t())) {
+    request.config[key] = exact_text_from_json(value);
+  }
+  if (has(json, "folder")) request.folder = exact_text_from_json(json["folder"]);
+  return request;
+}
+
+Reply reply_from_json(const Json& json) {
+  Reply reply{.name = json.at(reply_field).get<std::string>()};
+  if (has(json, "error")) {
+    reply.error = {json["error"].at("kind").get<std::string>(),
+                   json["error"].at("message").get<std::string>()};
+  }
+  if (has(json, "greeting")) reply.greeting = greeting_from_json(json["greeting"]);
+  if (has(json, "profile")) reply.profile = profile_from_json(json["profile"]);
+  check_ops(reply.profile.ops);
+  for (const Launch& launch : reply.profile.launches) check_measured_times(launch);
+  if (has(json, "workloads")) json["workloads"].get_to(reply.workloads.emplace());
+  if (has(json, "trace")) reply.trace = trace_from_json(json["trace"]);
+  return reply;
 }
 
 }  // namespace
@@ -107,44 +156,8 @@ bool is_reply(std::string_view line) {
   return line.find('"' + std::string(reply_field) + '"') != std::string_view::npos;
 }
 
-Request decode_request(std::string_view line) {
-  try {
-    const Json json = Json::parse(line);
-    Request request{.name = json.at("request").get<std::string>(),
-                    .protocol = json.value("protocol", 0),
-                    .cores = json.value("cores", std::vector<int>()),
-                    .warmups = json.value("warmups", int64_t{0}),
-                    .iterations = json.value("iterations", int64_t{0})};
-    for (const auto& [key, value] : json.value("config", Json::object_t())) {
-      request.config[key] = exact_text_from_json(value);
-    }
-    if (has(json, "folder")) request.folder = exact_text_from_json(json["folder"]);
-    return request;
-  } catch (const Json::exception& error) {
-    throw Malformed(error.what());
-  }
-}
+Request decode_request(std::string_view line) { return decode(line, request_from_json); }
 
-Reply decode_reply(std::string_view line) {
-  try {
-    const Json json = Json::parse(line);
-    Reply reply{.name = json.at(reply_field).get<std::string>()};
-    if (has(json, "error")) {
-      reply.error = {json["error"].at("kind").get<std::string>(),
-                     json["error"].at("message").get<std::string>()};
-    }
-    if (has(json, "greeting")) reply.greeting = greeting_from_json(json["greeting"]);
-    if (has(json, "profile")) reply.profile = profile_from_json(json["profile"]);
-    if (has(json, "workloads")) json["workloads"].get_to(reply.workloads.emplace());
-    if (has(json, "trace")) reply.trace = trace_from_json(json["trace"]);
-    return reply;
-  } catch (const boost::algorithm::hex_decode_error&) {
-    throw Malformed("a trace's file is not in hexadecimal");
-  } catch (const Json::exception& error) {
-    throw Malformed(error.what());
-  } catch (const MalformedProfile& error) {
-    throw Malformed(error.what());
-  }
-}
+Reply decode_reply(std::string_view line) { return decode(line, reply_from_json); }
 
 }  // namespace perfdiff::protocol

@@ -19,6 +19,9 @@ namespace perfdiff::protocol {
 // Raised only for a change that an older peer could not safely ignore.
 constexpr int version = 1;
 
+// Within the folder of `write_outputs`, where the files wait until all of them are whole.
+constexpr std::string_view draft_folder = ".perfdiff-draft";
+
 // The elements of one of the model's inputs, in row-major order.
 struct Input {
   std::string name;

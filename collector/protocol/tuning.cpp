@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "collector/profile/json_numbers.h"
+
 namespace perfdiff::protocol {
 
 void to_json(nlohmann::json& json, const TunedWorkload& workload) {
@@ -29,8 +31,8 @@ void from_json(const nlohmann::json& json, TunedWorkload& workload) {
               .shape = json.at("shape"),
               .ops = json.at("ops"),
               .covered = json.at("covered"),
-              .tried = json.at("tried"),
-              .untried = json.at("untried"),
+              .tried = integer_from<uint32_t>(json.at("tried")),
+              .untried = integer_from<uint32_t>(json.at("untried")),
               .heuristic_us = time("heuristic_us"),
               .tuned_us = time("tuned_us"),
               .implementation = json.at("implementation"),

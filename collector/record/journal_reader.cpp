@@ -18,6 +18,10 @@ using journal::EntryHeader;
 using journal::Kind;
 
 constexpr size_t open_ranges_named = 3;
+// Within these, no sum of a recording's times or counts overflows.
+constexpr int64_t longest_run_ns = int64_t{1} << 55;  // over a year
+constexpr int64_t most_total_ns = int64_t{1} << 58;
+constexpr int64_t most_missed = int64_t{1} << 32;
 
 // The program could have written anything over its journal, so a read never passes the end.
 template <typename Plain>
@@ -32,9 +36,28 @@ std::string text_in(std::string_view bytes) {
 }
 
 std::string first_bytes(const std::filesystem::path& file, size_t count) {
-  std::string bytes(count, '\0');
+  std::error_code error;
+  const uintmax_t size = std::filesystem::file_size(file, error);
+  std::string bytes(error ? 0 : std::min<uintmax_t>(count, size), '\0');
   std::ifstream(file, std::ios::binary).read(bytes.data(), std::ssize(bytes));
   return bytes;
+}
+
+std::optional<int64_t> if_known(int64_t number) {
+  return number < 0 ? std::nullopt : std::optional(number);
+}
+
+gpu::Work work_of(const journal::WorkBody& body, std::string name) {
+  GpuEvent event{.kind = static_cast<GpuEventKind>(body.kind),
+                 .name = std::move(name),
+                 .span = body.span,
+                 .device = body.device,
+                 .stream = body.stream,
+                 .bytes = if_known(body.bytes)};
+  if (body.grid.front() != journal::unknown) {
+    event.shape = {body.grid, body.block, if_known(body.registers), if_known(body.shared_bytes)};
+  }
+  return {std::move(event), body.correlation, body.blocks_host != 0};
 }
 
 // What one process has written so far.
@@ -50,6 +73,7 @@ class Replay {
   explicit Replay(int64_t epoch_ns) : epoch_ns_(epoch_ns) {}
 
   void read_segment(std::string_view bytes) {
+    if (bytes.empty()) lacked_room_ = true;  // a process made the file, and could not fill it
     dropped_ += take<journal::SegmentHeader>(bytes).dropped;
     while (bytes.size() >= sizeof(EntryHeader)) {
       std::string_view entry = bytes;
@@ -67,6 +91,14 @@ class Replay {
       add_gpu_activity(log.activity);
     }
     add_loss_of_open_ranges();
+    if (damaged_ > 0) {
+      journal_.losses.push_back(
+          {"some events",
+           fmt::format("{} held impossible values, so the program may have written over memory "
+                       "that is not its own",
+                       damaged_),
+           /*is_of_samples=*/true});
+    }
     if (dropped_ > 0) {
       journal_.losses.push_back(
           {"the end of the run",
@@ -74,11 +106,34 @@ class Replay {
                        "has room. Record a shorter run, or set TMPDIR",
                        dropped_, journal::most_segments * journal::segment_bytes >> 20),
            /*is_of_samples=*/true});
+    } else if (lacked_room_) {
+      journal_.losses.push_back({"all events of a process",
+                                 "the temporary folder had no room. Set TMPDIR to one that has",
+                                 /*is_of_samples=*/true});
     }
     return std::move(journal_);
   }
 
  private:
+  bool expect(bool is_possible) {
+    if (!is_possible) ++damaged_;
+    return is_possible;
+  }
+
+  bool is_in_run(int64_t ns) const {
+    return ns > epoch_ns_ - longest_run_ns && ns < epoch_ns_ + longest_run_ns;
+  }
+
+  bool admits(int64_t duration_ns) {
+    if (!expect(duration_ns >= 0 && duration_ns < most_total_ns - total_ns_)) return false;
+    total_ns_ += duration_ns;
+    return true;
+  }
+
+  bool admits(const Span& span) {
+    return expect(is_in_run(span.start_ns)) && admits(span.duration_ns);
+  }
+
   void read_entry(const EntryHeader& header, std::string_view rest) {
     ProcessLog& log = processes_[header.process];
     switch (header.kind) {
@@ -97,10 +152,11 @@ class Replay {
   // A pop or an end with nothing to close, as in a forked child, is passed over.
   void read_mark(const EntryHeader& header, std::string_view rest, ProcessLog& log) {
     const auto mark = take<journal::Mark>(rest);
+    if (!expect(is_in_run(mark.ns))) return;
     const int64_t ns = mark.ns - epoch_ns_;
     const auto close = [&](trace::Range& range) {
       range.span.duration_ns = std::max<int64_t>(ns - range.span.start_ns, 0);
-      journal_.trace.ranges.push_back(std::move(range));
+      if (admits(range.span.duration_ns)) journal_.trace.ranges.push_back(std::move(range));
     };
     if (header.kind == Kind::push) {
       log.stacks[{header.thread, mark.key}].push_back({text_in(rest), {ns}, header.thread});
@@ -114,34 +170,30 @@ class Replay {
     }
   }
 
-  static void read_activity(Kind kind, std::string_view rest, gpu::Activity& activity) {
+  void read_activity(Kind kind, std::string_view rest, gpu::Activity& activity) {
     if (kind == Kind::work) {
       const auto body = take<journal::WorkBody>(rest);
-      activity.work.push_back({{.kind = body.kind,
-                                .name = text_in(rest),
-                                .span = body.span,
-                                .device = body.device,
-                                .stream = body.stream,
-                                .shape = body.shape,
-                                .bytes = body.bytes},
-                               body.correlation,
-                               body.blocks_host});
+      const bool is_a_kind = body.kind >= 0 && body.kind <= static_cast<int>(GpuEventKind::fill);
+      if (!expect(is_a_kind) || !admits(body.span)) return;
+      activity.work.push_back(work_of(body, text_in(rest)));
     } else if (kind == Kind::call) {
       const auto body = take<journal::CallBody>(rest);
+      if (!admits(body.span)) return;
       activity.calls.push_back({text_in(rest), body.span, body.thread, body.correlation});
     } else if (kind == Kind::overhead) {
       const auto body = take<journal::CallBody>(rest);
+      if (!admits(body.span)) return;
       activity.overheads.push_back(
           {HostEventKind::overhead, text_in(rest), body.span, std::nullopt, body.thread});
     } else if (kind == Kind::device) {
       const auto body = take<journal::DeviceBody>(rest);
       activity.devices[body.number] = {
           text_in(rest), text_in({body.compute_capability.data(), body.compute_capability.size()}),
-          body.multiprocessors, body.memory_bytes};
+          if_known(body.multiprocessors), if_known(body.memory_bytes)};
     } else if (kind == Kind::missed) {
       const auto body = take<journal::MissedBody>(rest);
-      activity.dropped += body.dropped;
-      activity.untimed += body.untimed;
+      activity.dropped += std::clamp<int64_t>(body.dropped, 0, most_missed);
+      activity.untimed += std::clamp<int64_t>(body.untimed, 0, most_missed);
     }
   }
 
@@ -188,6 +240,9 @@ class Replay {
   int64_t epoch_ns_;
   std::map<int32_t, ProcessLog> processes_;
   uint64_t dropped_ = 0;
+  bool lacked_room_ = false;
+  int64_t damaged_ = 0;
+  int64_t total_ns_ = 0;
   Journal journal_;
 };
 

@@ -6,6 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "collector/profile/json.h"
+#include "collector/profile/limits.h"
+#include "compiler_core/model/error.h"
 
 namespace perfdiff {
 namespace {
@@ -80,6 +82,17 @@ nlohmann::json parse_profile_json(std::string text) {
   } catch (const simdjson::simdjson_error& error) {
     throw MalformedProfile(error.what());
   }
+}
+
+Profile stored_profile(std::string text) {
+  Profile profile = profile_from_json(parse_profile_json(std::move(text)));
+  for (const Launch& launch : profile.launches) check_op_references(launch, profile.ops.size());
+  try {
+    check_ops(profile.ops);
+  } catch (const InputError&) {
+    throw MalformedProfile("its ops are past the limits");
+  }
+  return profile;
 }
 
 }  // namespace perfdiff

@@ -1,0 +1,1 @@
+perfdiff_fuzzer(perfdiff_record)

@@ -1,0 +1,1 @@
+perfdiff_fuzzer(perfdiff_protocol perfdiff_rules perfdiff_store)
