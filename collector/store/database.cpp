@@ -3,12 +3,27 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include <charconv>
+#include <cstdlib>
+
 #include "compiler_core/model/error.h"
 
 namespace perfdiff {
 namespace {
 
-constexpr int busy_timeout_ms = 60'000;
+int lock_wait_ms() {
+  constexpr const char* variable = "PERFDIFF_LOCK_WAIT";
+  constexpr int most_seconds = 86'400;
+  const char* given = std::getenv(variable);
+  const std::string_view text = given == nullptr || *given == '\0' ? "60" : given;
+  int seconds = -1;
+  const char* end = std::from_chars(text.begin(), text.end(), seconds).ptr;
+  if (end != text.end() || seconds < 0 || seconds > most_seconds) {
+    throw InputError(fmt::format("{} cannot be '{}'. Give whole seconds, from 0 to {}.", variable,
+                                 text, most_seconds));
+  }
+  return seconds * 1000;
+}
 
 std::string_view fix_for(int result) {
   switch (result) {
@@ -17,7 +32,8 @@ std::string_view fix_for(int result) {
     case SQLITE_CORRUPT:
       return "It is damaged, and was left as it is. Move it away, or name another file with --db.";
     case SQLITE_BUSY:
-      return "Another program holds it. Close that, or name another file with --db.";
+      return "Another program holds it. Close that, raise PERFDIFF_LOCK_WAIT, or name another file "
+             "with --db.";
     case SQLITE_FULL: return "Free some space, or name a file on another disk with --db.";
     default: return "Check that it and its folder can be written, or name another file with --db.";
   }
@@ -36,7 +52,7 @@ Database::Database(const std::filesystem::path& file, Access access)
       sqlite3_open_v2(std::filesystem::absolute(file).c_str(), &handle, flags, nullptr);
   handle_.reset(handle);
   check(result);
-  check(sqlite3_busy_timeout(handle, busy_timeout_ms));
+  check(sqlite3_busy_timeout(handle, lock_wait_ms()));
 }
 
 void Database::execute(const std::string& statements) {

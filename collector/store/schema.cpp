@@ -30,22 +30,7 @@ constexpr auto migrations = std::to_array<const char*>({
          role TEXT NOT NULL,
          json_bytes INTEGER NOT NULL,
          json_zlib BLOB NOT NULL,
-         PRIMARY KEY (run, role));
-       CREATE TABLE trials (
-         run INTEGER NOT NULL REFERENCES runs (id),
-         number INTEGER NOT NULL,
-         rule TEXT NOT NULL,
-         role TEXT NOT NULL,
-         failure TEXT NOT NULL,
-         PRIMARY KEY (run, number));
-       CREATE TABLE trial_settings (
-         run INTEGER NOT NULL,
-         number INTEGER NOT NULL,
-         part TEXT NOT NULL,
-         key TEXT NOT NULL,
-         value TEXT NOT NULL,
-         PRIMARY KEY (run, number, part, key),
-         FOREIGN KEY (run, number) REFERENCES trials (run, number));)",
+         PRIMARY KEY (run, role));)",
     R"(ALTER TABLE runs ADD alarm_share REAL NOT NULL DEFAULT 1;
        ALTER TABLE runs ADD series TEXT NOT NULL DEFAULT '';
        ALTER TABLE runs ADD label TEXT NOT NULL DEFAULT '';
@@ -69,6 +54,29 @@ constexpr auto migrations = std::to_array<const char*>({
          op_shares BLOB NOT NULL,
          PRIMARY KEY (run, role));)",
 });
+
+// The first stores of version 1 lack these, and so do those that were migrated from them.
+constexpr const char* trial_tables =
+    R"(CREATE TABLE IF NOT EXISTS trials (
+         run INTEGER NOT NULL REFERENCES runs (id),
+         number INTEGER NOT NULL,
+         rule TEXT NOT NULL,
+         role TEXT NOT NULL,
+         failure TEXT NOT NULL,
+         PRIMARY KEY (run, number));
+       CREATE TABLE IF NOT EXISTS trial_settings (
+         run INTEGER NOT NULL,
+         number INTEGER NOT NULL,
+         part TEXT NOT NULL,
+         key TEXT NOT NULL,
+         value TEXT NOT NULL,
+         PRIMARY KEY (run, number, part, key),
+         FOREIGN KEY (run, number) REFERENCES trials (run, number));)";
+
+bool has_table(const Database& database, const std::string& name) {
+  return Statement(database, "SELECT count(*) FROM sqlite_master WHERE name = ?", name)
+             .only_integer() > 0;
+}
 
 }  // namespace
 
@@ -105,10 +113,9 @@ int64_t schema_version(const Database& database) {
   return version;
 }
 
-bool has_sweeps(const Database& database) {
-  return Statement(database, "SELECT count(*) FROM sqlite_master WHERE name = 'sweep_points'")
-             .only_integer() > 0;
-}
+bool has_trials(const Database& database) { return has_table(database, "trials"); }
+
+bool has_sweeps(const Database& database) { return has_table(database, "sweep_points"); }
 
 void make_room_for_sweeps(Database& database) {
   database.execute(R"(CREATE TABLE IF NOT EXISTS sweep_points (
@@ -123,6 +130,7 @@ void upgrade_schema(Database& database) {
   for (int64_t version = schema_version(database); version < std::ssize(migrations); ++version) {
     database.execute(migrations.at(version));
   }
+  database.execute(trial_tables);
   // Set even when nothing changed: only a real write shows that a later save can succeed.
   database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
                                perfdiff_application_id, migrations.size()));

@@ -20,6 +20,8 @@ std::string_view runs_table(int64_t version);
 // program's database, and for a store from a later release.
 int64_t schema_version(const Database& database);
 
+bool has_trials(const Database& database);  // their tables, which the first stores lack
+
 // The table `sweep_points` comes with a store's first sweep. A release that does not know of it
 // loses nothing by that, so it is no part of the schema's version.
 bool has_sweeps(const Database& database);

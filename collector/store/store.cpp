@@ -47,9 +47,7 @@ Profile unpack(const PackedProfile& packed) {
     throw MalformedProfile("it does not decompress");
   }
   json.resize(size);
-  Profile profile = profile_from_json(parse_profile_json(std::move(json)));
-  for (const Launch& launch : profile.launches) check_op_references(launch, profile.ops.size());
-  return profile;
+  return stored_profile(std::move(json));
 }
 
 void insert_profiles(Database& database, int64_t run, const std::vector<PackedProfile>& profiles) {
@@ -198,7 +196,7 @@ StoredRun with_profiles(const Database& database, const RunSummary& summary) {
   if (summary.b_label) b = select_profile(database, summary.id, "b");
   StoredRun run{.summary = summary, .a = a.get()};
   if (b.valid()) run.b = b.get();
-  run.trials = select_trials(database, summary.id);
+  if (has_trials(database)) run.trials = select_trials(database, summary.id);
   return run;
 }
 

@@ -34,6 +34,7 @@ struct RunCopy {
 
   void copy_measurements() const {
     copy_rows("profiles", "role, json_bytes, json_zlib");
+    if (!has_trials(source)) return;
     copy_rows("trials", "number, rule, role, failure");
     copy_rows("trial_settings", "number, part, key, value");
   }
@@ -65,7 +66,8 @@ struct RunCopy {
   // A copy of a store may have been taken before the run's experiments ended.
   bool lacks_trials() const {
     constexpr std::string_view count = "SELECT count(*) FROM trials WHERE run = ?";
-    return Statement(target, "SELECT is_pruned FROM runs WHERE id = ?", target_id).only_integer() ==
+    return has_trials(source) &&
+           Statement(target, "SELECT is_pruned FROM runs WHERE id = ?", target_id).only_integer() ==
                0 &&
            Statement(target, count, target_id).only_integer() <
                Statement(source, count, source_id).only_integer();
