@@ -53,9 +53,10 @@ report::Screen output_screen() {
 }
 
 void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw InputError(fmt::format("cannot write to standard output: {}.", std::strerror(errno)));
-  }
+  const bool is_written =
+      std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+  if (is_written || errno == EPIPE) return;
+  throw InputError(fmt::format("cannot write to standard output: {}.", std::strerror(errno)));
 }
 
 void print_error(std::string_view text) { print_message("error: ", report::Tone::bad, text); }

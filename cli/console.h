@@ -11,7 +11,8 @@ namespace perfdiff::cli {
 // Standard output's width, up to 100, and whether it takes colour.
 report::Screen output_screen();
 
-// Throws InputError if standard output cannot take it all.
+// Throws InputError if standard output cannot take it all. A reader that has left, as `head` does,
+// has had all that it wants, and is no error.
 void print(std::string_view text);
 
 // "error: ..." and "warning: ...", on standard error. The text may have several lines.

@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <random>
 
 #include "cli/console.h"
 #include "cli/flags.h"
+#include "collector/record/temporary_folder.h"
 #include "compiler_core/model/error.h"
 
 namespace perfdiff::cli {
@@ -49,24 +52,26 @@ void OutputFile::write(const std::string& text) const {
     std::ofstream stream(file, std::ios::binary);
     stream << text;
     stream.close();
-    if (!stream) fail(std::strerror(errno));
+    if (!stream && errno != EPIPE) fail(std::strerror(errno));
   });
 }
 
 void OutputFile::write_with(const std::function<void(const fs::path&)>& fill) const {
   if (is_stream_) return fill(path_);
-  const fs::path draft = path_.parent_path() / fmt::format(".perfdiff-{}.tmp", getpid());
-  std::error_code error;
+  // Random, since containers that share a folder can have the same process ids.
+  const TemporaryPath draft(path_.parent_path() /
+                            fmt::format(".perfdiff-{}.tmp", std::random_device()()));
   try {
-    fill(draft);
-    const fs::file_status earlier = fs::status(path_, error);
-    if (fs::exists(earlier)) fs::permissions(draft, earlier.permissions(), error);
-    fs::rename(draft, path_, error);
-    if (error) fail(error.message());
-  } catch (...) {
-    fs::remove(draft, error);
-    throw;
+    fill(draft.path());
+  } catch (const InputError& error) {
+    throw InputError(
+        boost::replace_all_copy(std::string(error.what()), draft.path().string(), name_));
   }
+  std::error_code error;
+  const fs::file_status earlier = fs::status(path_, error);
+  if (fs::exists(earlier)) fs::permissions(draft.path(), earlier.permissions(), error);
+  fs::rename(draft.path(), path_, error);
+  if (error) fail(error.message());
 }
 
 void OutputFile::fail(const std::string& why) const {
@@ -96,7 +101,7 @@ void Output::deliver(const std::string& text, const std::string& json,
   const auto write_html = [&] {
     if (html_file_) html_file_->write(html());
   };
-  // The files come first, since a reader such as `head` can end the program by closing the pipe.
+  // The files come first, since a pager can hold standard output up for as long as it likes.
   attempt_all({write_json, write_html, [&] { print(prints_json_ ? json : text); }});
 }
 

@@ -9,6 +9,7 @@
 #include "cli/exit_status.h"
 #include "cli/gate/outputs.h"
 #include "cli/gate/pair.h"
+#include "cli/gate/setup_error.h"
 #include "cli/measuring.h"
 #include "cli/recorded_side.h"
 #include "cli/tagging.h"
@@ -99,6 +100,7 @@ std::vector<Job> jobs_of(const Arguments& arguments) {
 struct Attempt {
   report::GatedPair pair;
   int error_status = exit_failed;  // if its outcome is an error
+  bool stops_bisection = false;
 };
 
 // A pair that cannot be measured is reported like the others.
@@ -126,10 +128,17 @@ Attempt attempt(const Job& job, ComparingOptions options) {
     // The verdict stands, whether or not it could be kept.
     if (gated.compared.save_failure)
       pair.judgement.warnings.push_back(*gated.compared.save_failure);
+  } catch (const SetupError& error) {
+    give_up(error, exit_bad_input);
+    attempt.stops_bisection = true;
   } catch (const InputError& error) {
     give_up(error, exit_bad_input);
   } catch (const WorkerError& error) {
     give_up(error, exit_failed);
+  } catch (const std::exception& error) {
+    give_up(std::runtime_error(fmt::format("perfdiff itself failed: {}", error.what())),
+            exit_failed);
+    attempt.stops_bisection = true;
   }
   pair.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return attempt;
@@ -154,14 +163,17 @@ int run_gate(const Arguments& arguments) {
   const GateOutputs outputs(arguments, files_of(arguments, jobs));
 
   int error_status = exit_failed;
+  bool stops_bisection = false;
   report.pairs.reserve(jobs.size());
   for (const Job& job : jobs) {
     Attempt result = attempt(job, options);
     report.outcome = std::max(report.outcome, result.pair.judgement.outcome);
     error_status = std::min(error_status, result.error_status);
+    stops_bisection = stops_bisection || result.stops_bisection;
     report.pairs.push_back(std::move(result.pair));
   }
   report.exit_status = status_of(report, error_status, arguments.has("git-bisect"));
+  if (stops_bisection && arguments.has("git-bisect")) report.exit_status = exit_bisect_abort;
   outputs.deliver(report);
   return report.exit_status;
 }

@@ -6,6 +6,7 @@
 
 #include "analyzer/merge.h"
 #include "cli/gate/baseline.h"
+#include "cli/gate/setup_error.h"
 #include "cli/measuring.h"
 #include "cli/profile_sources.h"
 #include "cli/recorded_side.h"
@@ -35,7 +36,7 @@ void untag_if_unsound(const gate::Judgement& judgement, ComparingOptions& option
 
 Gated gate_builds(const Config& a, const Config& b, const gate::Policy& policy,
                   ComparingOptions options) {
-  Store store = Store::open_for_writing(options.store_file);
+  Store store = as_setup([&] { return Store::open_for_writing(options.store_file); });
   options.compare.drift.reset();
   const auto judged = [&](const ProfilePair& pair) {
     return judge(pair.a, pair.b, diagnose(pair.a, pair.b, options.compare), policy);
@@ -103,13 +104,13 @@ Gated gate_recordings(const gate::PairSpec& spec, const gate::Policy& policy,
     }
   }
   options.compare.took_turns = false;
-  LoneSide a(spec.a, options);
+  LoneSide a = as_setup([&] { return LoneSide(spec.a, options); });
   LoneSide b(spec.b, options);
   Gated gated;
   report::ComparisonReport& report = gated.compared.report;
   const auto compare_sides = [&] {
     Profile b_profile = b.profile({});
-    Profile a_profile = a.profile(b_profile.environment);
+    Profile a_profile = as_setup([&] { return a.profile(b_profile.environment); });
     report = compare_recordings(std::move(a_profile), std::move(b_profile), options.compare);
     gated.judgement = judgement_of(report, policy);
   };
@@ -134,7 +135,7 @@ Gated gate_recordings(const gate::PairSpec& spec, const gate::Policy& policy,
 Gated gate_pair(const gate::PairSpec& spec, const gate::Policy& policy, ComparingOptions options) {
   options.compare.threshold = allowed_threshold(policy);
   if (!is_build(spec.a) || !is_build(spec.b)) return gate_recordings(spec, policy, options);
-  const Config a = config_of(spec.a);
+  const Config a = as_setup([&] { return config_of(spec.a); });
   return gate_builds(a, config_of(spec.b), policy, options);
 }
 

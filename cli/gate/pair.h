@@ -15,7 +15,7 @@ struct Gated {
 };
 
 // Measures or reads the two sides, judges them, and saves the run. The policy's threshold replaces
-// that of `options`. Throws InputError and WorkerError.
+// that of `options`. Throws InputError, which may be a SetupError, and WorkerError.
 Gated gate_pair(const gate::PairSpec& spec, const gate::Policy& policy, ComparingOptions options);
 
 }  // namespace perfdiff::cli

@@ -8,6 +8,7 @@ from __future__ import annotations
 import importlib
 import importlib.util
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -129,16 +130,21 @@ def typed(text: str) -> object:
 
 @contextmanager
 def scratch_folder() -> Iterator[str]:
-    """Workers end by SIGKILL, so a process outside their group removes it when its input closes."""
+    """Workers end by SIGKILL, so a process outside their family removes it once they are gone."""
     folder = tempfile.mkdtemp(prefix="perfdiff-")
-    source = "import sys; sys.stdin.read(); import shutil; shutil.rmtree(sys.argv[1], True)"
+    source = (
+        "import os, sys; os.fork() and os._exit(0); sys.stdin.read(); "
+        "import shutil; shutil.rmtree(sys.argv[1], True)"
+    )
     remover = subprocess.Popen(
         [sys.executable, "-I", "-S", "-c", source, folder],
         stdin=subprocess.PIPE,
         start_new_session=True,
     )
     with remover:
+        remover.wait()
         yield folder
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def trace_file(name: str, content: bytes) -> Json:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import math
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +37,18 @@ def samples_of(outputs: dict[str, Any], batch: int) -> list[Json]:
 
 
 def write_all(outputs: dict[str, Any], folder: str) -> list[Json]:
-    for index, output in enumerate(outputs.values()):
-        require("numpy", "numpy").save(Path(folder, f"{index}.npy"), output)
+    """No earlier output is replaced until all of these are whole."""
+    drafts = Path(folder, ".perfdiff-draft")
+    files = {f"{index}.npy": output for index, output in enumerate(outputs.values())}
+    drafts.mkdir(exist_ok=True)
+    try:
+        for name, output in files.items():
+            # Given a real file, NumPy misses an error that comes only when it is closed.
+            content = io.BytesIO()
+            require("numpy", "numpy").save(content, output)
+            (drafts / name).write_bytes(content.getbuffer())
+        for name in files:
+            (drafts / name).replace(Path(folder, name))
+    finally:
+        shutil.rmtree(drafts, ignore_errors=True)
     return [{"name": name, "shape": output.shape} for name, output in outputs.items()]

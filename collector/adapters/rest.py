@@ -9,6 +9,8 @@ from __future__ import annotations
 import os
 import select
 import signal
+from contextlib import suppress
+from pathlib import Path
 
 PARENT_CHECK_MS = 1000
 
@@ -42,6 +44,17 @@ class Rest:
         os.read(self.wakes, 1)
 
 
+def kill_family(process: int) -> None:
+    """Once stopped, it starts no more children. Those go first, while they can be found."""
+    with suppress(OSError):
+        os.kill(process, signal.SIGSTOP)
+        for children in Path(f"/proc/{process}/task").glob("*/children"):
+            for child in set(map(int, children.read_text().split())) - {os.getpid()}:
+                kill_family(child)
+    with suppress(OSError):
+        os.kill(process, signal.SIGKILL)
+
+
 def keep_watch(worker: int, requests: int, replies: int, asks: int, wake: int) -> None:
     events = select.poll()
     events.register(asks, select.POLLIN)
@@ -50,7 +63,9 @@ def keep_watch(worker: int, requests: int, replies: int, asks: int, wake: int) -
         ready = dict(events.poll(PARENT_CHECK_MS))
         if replies in ready:
             # Nobody reads the replies, as when ssh has lost its connection.
-            os.kill(-worker if os.getpgrp() == worker else worker, signal.SIGKILL)
+            kill_family(worker)
+            if os.getpgrp() == worker:
+                os.kill(0, signal.SIGKILL)
             return
         if asks in ready:
             if not os.read(asks, 1):

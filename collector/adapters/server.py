@@ -64,6 +64,9 @@ class Server:
             return self.handlers[name](request)
         except InputError as error:
             return {"error": {"kind": "input", "message": str(error)}}
+        except MemoryError:
+            message = "out of memory. Lower `batch` or the input's size, or free some memory"
+            return {"error": {"kind": "failure", "message": message}}
         except ChildProcessError as error:
             return {"error": {"kind": "failure", "message": str(error)}}
         except (Exception, SystemExit) as error:

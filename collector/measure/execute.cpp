@@ -5,6 +5,7 @@
 #include "collector/measure/measure.h"
 #include "collector/measure/planning.h"
 #include "collector/measure/remote_worker.h"
+#include "collector/record/temporary_folder.h"
 #include "compiler_core/model/error.h"
 
 namespace perfdiff {
@@ -32,6 +33,7 @@ Executed execute(const Config& config, int64_t repeat, const std::filesystem::pa
                                  output_folder.string(), error.message()));
   }
 
+  const TemporaryPath drafts(output_folder / protocol::draft_folder);
   RemoteWorker worker(config);
   protocol::Request load = load_request(config);
   // With cores to spare, the scheduler is left free to find an idle one.

@@ -19,9 +19,8 @@ constexpr double memory_margin = 1.1;
 
 double seconds_since(Clock::time_point start) { return Seconds(Clock::now() - start).count(); }
 
-bool fits(int64_t bytes, std::optional<int64_t> available) {
-  return !available ||
-         static_cast<double>(bytes) * memory_margin <= static_cast<double>(*available);
+bool fits(double bytes, std::optional<int64_t> available) {
+  return !available || bytes * memory_margin <= static_cast<double>(*available);
 }
 
 size_t sample_count(const Profile& profile) {

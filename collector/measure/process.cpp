@@ -24,7 +24,6 @@ constexpr Seconds time_to_finish{2};
 constexpr Seconds finish_slice{0.001};
 constexpr size_t log_bytes_kept = 4096;
 constexpr size_t log_lines_shown = 20;
-constexpr size_t longest_line_bytes = size_t{256} << 20;
 
 struct Pipe {
   Descriptor reader;
@@ -58,29 +57,10 @@ pid_t spawn(std::vector<std::string> command, const std::array<int, 3>& standard
   return child;
 }
 
-// No handler of ours runs on SIGKILL, so a small process stands by. It sleeps until the lifeline's
-// other end closes, which the kernel sees to when we die, and then kills the child's group.
-pid_t start_guard(int lifeline, pid_t group) {
-  sigset_t all;
-  sigset_t usual;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &usual);
-  const pid_t guard = fork();
-  if (guard == 0) {
-    setsid();
-    dup2(lifeline, STDIN_FILENO);
-    closefrom(STDIN_FILENO + 1);
-    pollfd closed{.fd = STDIN_FILENO};
-    while (poll(&closed, 1, -1) < 0) continue;
-    kill(-group, SIGKILL);
-    _exit(0);
-  }
-  pthread_sigmask(SIG_SETMASK, &usual, nullptr);
-  return guard;
-}
-
-void reap(pid_t process) {
-  while (waitpid(process, nullptr, 0) < 0 && errno == EINTR) continue;
+// The group holds those whose parent has died.
+void kill_all_of(pid_t child) {
+  kill_family(child);
+  kill(-child, SIGKILL);
 }
 
 void read_some(Descriptor& source, std::string& text) {
@@ -106,12 +86,9 @@ Process::Process(const std::vector<std::string>& command) {
   Pipe input = make_pipe();
   Pipe output = make_pipe();
   Pipe errors = make_pipe();
-  Pipe lifeline = make_pipe();
   child_ = spawn(command, {input.reader.number(), output.writer.number(), errors.writer.number()});
-  guard_ = start_guard(lifeline.reader.number(), child_);
-  if (guard_ < 0) {
-    const int error = errno;
-    kill(-child_, SIGKILL);
+  if (const int error = guard_.emplace([this] { kill_all_of(child_); }).error(); error != 0) {
+    kill_all_of(child_);
     reap(child_);
     throw std::system_error(error, std::generic_category());
   }
@@ -120,14 +97,12 @@ Process::Process(const std::vector<std::string>& command) {
   input_reader_ = std::move(input.reader);
   output_ = std::move(output.reader);
   errors_ = std::move(errors.reader);
-  lifeline_ = std::move(lifeline.writer);
 }
 
 // The child is reaped last: until then, no other process can be given its group's number.
 Process::~Process() {
-  kill(-child_, SIGKILL);
-  kill(guard_, SIGKILL);
-  reap(guard_);
+  kill_all_of(child_);
+  guard_.reset();
   reap(child_);
 }
 
@@ -160,18 +135,32 @@ bool Process::exchange(Seconds longest_wait) {
   return true;
 }
 
-std::optional<std::string> Process::read_line(Seconds& patience) {
-  size_t searched = 0;
-  while (true) {
-    if (const size_t end = unread_.find('\n', searched); end != std::string::npos) {
-      std::string line = unread_.substr(0, end);
-      unread_.erase(0, end + 1);
-      return line;
+// `searched` says how much of what is unread is known to hold no newline.
+std::optional<std::string> Process::take_line(size_t searched, const LineFilter& is_wanted) {
+  std::optional<std::string> wanted;
+  size_t start = 0;
+  while (!wanted) {
+    const size_t end = unread_.find('\n', std::max(start, searched));
+    if (end == std::string::npos) break;
+    const std::string_view line = std::string_view(unread_).substr(start, end - start);
+    if (!is_wanted || is_wanted(line)) {
+      wanted = line;
+    } else if (!line.empty()) {
+      add_to_log(line);
+      add_to_log("\n");
     }
-    searched = unread_.size();
-    if (searched > longest_line_bytes) return std::exchange(unread_, {});
-    if (!output_.is_open() || patience.count() <= 0) return std::nullopt;
+    start = end + 1;
+  }
+  unread_.erase(0, start);
+  return wanted;
+}
+
+std::optional<std::string> Process::read_line(Seconds& patience, const LineFilter& is_wanted) {
+  for (size_t searched = 0;;) {
     const Clock::time_point start = Clock::now();
+    if (std::optional<std::string> line = take_line(searched, is_wanted)) return line;
+    searched = unread_.size();
+    if (!output_.is_open() || patience.count() <= 0 || is_flooded()) return std::nullopt;
     const bool has_ended = ending().has_value();
     if (!exchange(has_ended ? Seconds(0) : std::min(patience, wait_slice)) && has_ended) {
       return std::nullopt;
@@ -202,12 +191,13 @@ std::optional<std::string> Process::finish() {
 }
 
 void Process::add_to_log(std::string_view text) {
-  log_ += text;
+  log_ += text.substr(text.size() - std::min(text.size(), log_bytes_kept));
   if (log_.size() > log_bytes_kept) log_.erase(0, log_.size() - log_bytes_kept);
 }
 
 std::string Process::end_of_log() const {
-  const std::string log = log_.substr(0, log_.find_last_not_of("\r\n") + 1);
+  std::string log = log_.substr(0, log_.find_last_not_of("\r\n") + 1);
+  std::ranges::replace(log, '\0', ' ');  // it would end an exception's message
   size_t start = log.size();
   for (size_t lines = 0; start > 0; --start) {
     if (log[start - 1] == '\n' && ++lines == log_lines_shown) break;

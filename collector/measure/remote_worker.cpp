@@ -81,11 +81,7 @@ void RemoteWorker::send(const protocol::Request& request) {
 
 protocol::Reply RemoteWorker::next_reply(Seconds timeout) {
   Seconds patience = timeout;
-  while (const std::optional<std::string> line = process_->read_line(patience)) {
-    if (!protocol::is_reply(*line)) {
-      if (!line->empty()) process_->add_to_log(*line + "\n");
-      continue;
-    }
+  if (const std::optional<std::string> line = process_->read_line(patience, protocol::is_reply)) {
     try {
       protocol::Reply reply = protocol::decode_reply(*line);
       if (reply.name != request_name_) reject_reply(fmt::format("it is to `{}`", reply.name));
@@ -94,6 +90,9 @@ protocol::Reply RemoteWorker::next_reply(Seconds timeout) {
     } catch (const protocol::Malformed& error) {
       reject_reply(error.what());
     }
+  }
+  if (process_->is_flooded()) {
+    reject_reply(fmt::format("a line is longer than {} MB", Process::longest_line_bytes >> 20));
   }
   const bool timed_out = patience.count() <= 0;
   std::string what_happened =

@@ -95,7 +95,6 @@ void Side::finish_loading() { launch() = absorb(worker_->receive()); }
 
 void Side::describe() {
   Profile description = worker_->ask({.name = "describe"});
-  if (description.batch.value_or(1) < 1) worker_->reject_reply("its batch is not positive");
   if (traces_) layers_.launches = description.launches;
   (traces_ ? layers_ : profile_).ops = std::move(description.ops);
   profile_.batch = description.batch;
@@ -259,8 +258,9 @@ Pace Side::pace() const {
   return {.call_seconds = seconds_of(*median), .ops = traces_ ? 0 : std::ssize(profile_.ops)};
 }
 
-int64_t Side::peak_memory_bytes() const {
-  return profile_.launches.empty() ? 0 : profile_.launches.front().peak_memory_bytes.value_or(0);
+double Side::peak_memory_bytes() const {
+  if (profile_.launches.empty()) return 0;
+  return static_cast<double>(profile_.launches.front().peak_memory_bytes.value_or(0));
 }
 
 bool Side::times_kernels_while_loading() const {

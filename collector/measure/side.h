@@ -28,7 +28,7 @@ class Side {
 
   Pace pace() const;
   const Profile& profile() const { return profile_; }
-  int64_t peak_memory_bytes() const;         // of the first launch; 0 if unknown
+  double peak_memory_bytes() const;          // of the first launch; 0 if unknown
   bool times_kernels_while_loading() const;  // as the first launch did
   void warn(const std::string& warning);
 

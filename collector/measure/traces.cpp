@@ -125,7 +125,7 @@ Profile read_trace(const protocol::Trace& trace) {
 }
 
 void add_provenance(Profile& traced, const std::string& file, const std::string& bytes) {
-  // Once it is open, the copy can go. An interruption during the parse then leaves nothing behind.
+  // Once it is open, the copy can go.
   const InputFile model = bytes.empty()
                               ? InputFile(file)
                               : InputFile(written(TemporaryFolder().path() / "model", bytes));

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "collector/record/guard.h"
 #include "compiler_core/model/error.h"
 
 namespace perfdiff::record {
@@ -87,6 +88,7 @@ pid_t start(Child& child, const sigset_t& mask) {
 std::optional<std::string> run_to_end(Child child) {
   const HeldSignals signals;
   const pid_t process = start(child, signals.usual);
+  const Guard guard([process] { kill_family(process); });
   int status = 0;
   while (waitpid(process, &status, WNOHANG) == 0) {
     siginfo_t sender{};

@@ -13,7 +13,8 @@ struct Child {
   bool prints_to_errors = false;                 // so that standard output is left to us
 };
 
-// Runs it on our standard streams, and waits. A signal that would end us goes to it instead.
+// Runs it on our standard streams, and waits. A signal that would end us goes to it instead, and
+// if we are killed, so is it.
 // Returns how it failed, if it did: "exited with status 1". Throws InputError if it cannot start.
 std::optional<std::string> run_to_end(Child child);
 

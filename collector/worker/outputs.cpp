@@ -1,5 +1,11 @@
 #include "collector/worker/outputs.h"
 
+#include <fmt/format.h>
+
+#include "collector/protocol/protocol.h"
+#include "compiler_core/model/error.h"
+#include "compiler_core/model/npy.h"
+
 namespace perfdiff::worker {
 
 OutputSample sample_output(const std::string& name, const model::Tensor& output, int64_t batch,
@@ -17,6 +23,24 @@ OutputSample sample_output(const std::string& name, const model::Tensor& output,
     }
   });
   return sample;
+}
+
+void write_all_or_none(const std::vector<model::Tensor>& outputs,
+                       const std::filesystem::path& folder) {
+  const std::filesystem::path drafts = folder / protocol::draft_folder;
+  const auto name = [](size_t index) { return fmt::format("{}.npy", index); };
+  std::error_code ignored;
+  try {
+    std::filesystem::create_directory(drafts);
+    for (size_t i = 0; i < outputs.size(); ++i) model::write_npy(drafts / name(i), outputs[i]);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      std::filesystem::rename(drafts / name(i), folder / name(i));
+    }
+  } catch (const std::runtime_error& error) {
+    std::filesystem::remove_all(drafts, ignored);
+    throw InputError(fmt::format("{}. Name another folder with --out.", error.what()));
+  }
+  std::filesystem::remove_all(drafts, ignored);
 }
 
 }  // namespace perfdiff::worker

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <filesystem>
+#include <vector>
+
 #include <string>
 
 #include "collector/profile/profile.h"
@@ -11,5 +14,9 @@ namespace perfdiff::worker {
 // An output that does not lead with its batch is sampled whole.
 OutputSample sample_output(const std::string& name, const model::Tensor& output, int64_t batch,
                            int64_t most_values);
+
+// As 0.npy, 1.npy and so on. Throws InputError.
+void write_all_or_none(const std::vector<model::Tensor>& outputs,
+                       const std::filesystem::path& folder);
 
 }  // namespace perfdiff::worker

@@ -10,7 +10,6 @@
 #include "collector/worker/options.h"
 #include "collector/worker/outputs.h"
 #include "collector/worker/records.h"
-#include "compiler_core/model/npy.h"
 #include "compiler_core/roofline.h"
 #include "compiler_core/tune/log_file.h"
 
@@ -197,11 +196,13 @@ Profile Session::exec(int64_t calls) {
 
 Profile Session::write_outputs(const std::filesystem::path& folder) {
   Profile profile;
+  std::vector<model::Tensor> tensors;
+  tensors.reserve(plan().outputs().size());
   for (const compiler::OperandRecord& output : plan().outputs()) {
-    const size_t index = profile.outputs.size();
-    model::write_npy(folder / fmt::format("{}.npy", index), plan().output(index));
+    tensors.push_back(plan().output(tensors.size()));
     profile.outputs.push_back({output.name, output.shape});
   }
+  write_all_or_none(tensors, folder);
   return profile;
 }
 

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "compiler_core/model/error.h"
 #include "compiler_core/select/schedule_text.h"
@@ -195,7 +196,13 @@ bool append_locked(int descriptor, std::string text) {
   if (last != '\n' && !text.empty()) text.insert(text.begin(), '\n');
   for (std::string_view rest = text; !rest.empty();) {
     const ssize_t written = write(descriptor, rest.data(), rest.size());
-    if (written < 0) return false;
+    if (written < 0) {
+      // Half a line would be warned of in every later run.
+      const int error = errno;
+      std::ignore = ftruncate(descriptor, size);
+      errno = error;
+      return false;
+    }
     rest.remove_prefix(written);
   }
   return true;
@@ -207,9 +214,10 @@ void append_text(const std::filesystem::path& file, const std::string& text) {
   const int error = errno;
   if (descriptor >= 0) close(descriptor);
   if (is_written) return;
+  const char* fix = error == ENOENT ? "Create its folder first" : "Name another file";
+  if (error == ENOSPC) fix = "Free some space and tune again, which goes on from here";
   throw InputError(fmt::format("cannot write the tuning log {}: {}. {}", file.string(),
-                               std::strerror(error),
-                               error == ENOENT ? "Create its folder first" : "Name another file"));
+                               std::strerror(error), fix));
 }
 
 }  // namespace

@@ -86,6 +86,10 @@ TEST_F(Gate, EachOutcomeHasItsStatus) {
       {{"a.json", "a.json", "--set", "threads=2"}, 2, 125},
       {{"a.json", "a.json", "--drift", "1.1", "--threshold", "15%"}, 0, 0},
       {{"a.json", "missing.cfg"}, 2, 125},
+      {{"missing.json", "a.json"}, 2, 128},
+      {{"missing.cfg", "zoo:resnet18"}, 2, 128},
+      {{"baseline:mian", "a.json"}, 2, 128},
+      {{"zoo:resnet18", "zoo:resnet18", "--db", "a.json"}, 2, 128},
       {{"a.json", "a.json", "--policy", "missing.ini"}, 2, 128},
       {{"a.json", "a.json", "--thresh", "2"}, 2, 128}};
   for (auto [words, status, when_bisecting] : cases) {

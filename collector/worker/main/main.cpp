@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
@@ -48,6 +49,7 @@ int main(int argument_count, char** arguments) {
     return flag == "--help" ? EXIT_SUCCESS : exit_bad_usage;
   }
 
+  std::signal(SIGXFSZ, SIG_IGN);  // a write past `ulimit -f` then fails as on a full disk
   FILE* replies = take_standard_output();
   if (replies == nullptr) return EXIT_FAILURE;
   exit_when_nobody_listens(fileno(replies));

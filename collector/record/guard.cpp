@@ -1,0 +1,72 @@
+#include "collector/record/guard.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+
+namespace perfdiff {
+namespace {
+
+// The kernel closes the lifeline's other end when the program dies.
+[[noreturn]] void stand_by(int lifeline, const std::function<void()>& last_act) noexcept {
+  setsid();
+  prctl(PR_SET_NAME, "guard");  // so that a kill of perfdiff by name spares it
+  dup2(lifeline, STDIN_FILENO);
+  closefrom(STDIN_FILENO + 1);
+  pollfd closed{.fd = STDIN_FILENO};
+  while (poll(&closed, 1, -1) < 0) continue;
+  last_act();
+  _exit(0);
+}
+
+}  // namespace
+
+Guard::Guard(const std::function<void()>& last_act) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    error_ = errno;
+    return;
+  }
+  const Descriptor reader(ends[0]);
+  lifeline_ = Descriptor(ends[1]);
+  sigset_t all;
+  sigset_t usual;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &usual);
+  process_ = fork();
+  if (process_ == 0) stand_by(reader.number(), last_act);
+  if (process_ < 0) error_ = errno;
+  pthread_sigmask(SIG_SETMASK, &usual, nullptr);
+}
+
+Guard::~Guard() {
+  if (process_ < 0) return;
+  kill(process_, SIGKILL);
+  reap(process_);
+}
+
+// Once stopped, it starts no more children. Those that it has go first, while they can be found.
+void kill_family(pid_t process) {
+  kill(process, SIGSTOP);
+  std::error_code error;
+  for (std::filesystem::directory_iterator thread(fmt::format("/proc/{}/task", process), error);
+       !error && thread != end(thread); thread.increment(error)) {
+    std::ifstream children(thread->path() / "children");
+    for (pid_t child = 0; children >> child;) kill_family(child);
+  }
+  kill(process, SIGKILL);
+}
+
+void reap(pid_t child) {
+  while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
+}
+
+}  // namespace perfdiff
