@@ -1,4 +1,8 @@
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+set(variables "MOCK_WORKER=$<TARGET_FILE:mock_worker>")
+if(CUDAToolkit_FOUND)
+  list(APPEND variables "ANNOTATED_PROGRAM=$<TARGET_FILE:annotated>")
+endif()
 foreach(suite
     test_disk.FileSizeLimit test_disk.FullTmpfs test_disk.Streams
     test_files.Caches test_files.Stores
@@ -9,7 +13,7 @@ foreach(suite
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${suite}
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "MOCK_WORKER=$<TARGET_FILE:mock_worker>"
+    ENVIRONMENT "${variables}"
     ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:$<TARGET_FILE_DIR:perfdiff>"
     SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
 endforeach()

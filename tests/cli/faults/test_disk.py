@@ -125,6 +125,8 @@ class FullTmpfs(AnyFullDisk, FaultTest):
         self.variables["TMPDIR"] = "disk"
         self.write("c.cfg", "runtime = command\ncommand = echo its profile\n")
         self.perfdiff("profile", "c.cfg", status=2, says="TMPDIR|temporary")
+        if program := os.environ.get("ANNOTATED_PROGRAM"):
+            self.perfdiff("record", "--", program, says="the temporary folder had no room")
         self.assertEqual(os.listdir(self.disk), ["filler"])
 
 

@@ -63,9 +63,19 @@ class Bundled(Killing):
         self.assertEqual(self.perfdiff("show"), before)
 
     def test_while_it_writes_a_file(self):
-        self.write("m.onnx", "earlier")
-        self.kill_when(self.temporary_files, signal.SIGKILL, "export", "zoo:resnet18", "m.onnx")
-        self.assertEqual(self.read("m.onnx"), "earlier")
+        for _ in range(10):  # on a busy host, the moment can pass unseen
+            self.write("m.onnx", "earlier")
+            process = self.start("export", "zoo:resnet18", "m.onnx")
+            wait_until(lambda it=process: self.temporary_files() or it.poll() is not None)
+            process.send_signal(signal.SIGSTOP)
+            wait_until(lambda it=process: state_of(it.pid) in ("T", "Z", None))
+            is_writing = bool(self.temporary_files())
+            process.kill()
+            process.communicate()
+            if is_writing:
+                self.assertEqual(self.read("m.onnx"), "earlier")
+                return
+        self.fail("it was never seen writing")
 
 
 class Children(Killing):

@@ -44,6 +44,20 @@ TEST(Journal, WhatFindsNoRoomIsCounted) {
   EXPECT_EQ(read_journal(moved, 0).losses.at(0).what, "the end of the run");
 }
 
+TEST(Journal, ImpossibleEntriesAreALossAndSpoilNoOthers) {
+  const testing::ScratchFolder folder;
+  journal::Writer writer(folder.path().c_str());
+  writer.write(Kind::push, Mark{10}, "sound");
+  writer.write(Kind::push, Mark{INT64_MIN}, "too early");
+  writer.write(Kind::work, journal::WorkBody{.kind = 9, .span = {20, 5}});
+  writer.write(Kind::call, journal::CallBody{.span = {20, -5}});
+  writer.write(Kind::pop, Mark{30});
+  const Journal read = read_journal(folder.path(), 0);
+  ASSERT_EQ(read.trace.ranges.size(), 1);
+  EXPECT_EQ(read.trace.ranges[0].span.duration_ns, 20);
+  EXPECT_TRUE(read.losses.at(0).reason.starts_with("3 held impossible values"));
+}
+
 TEST(Journal, GpuWorkMeetsItsCallEvenIfTheyCameApart) {
   const testing::ScratchFolder folder;
   journal::Writer writer(folder.path().c_str());
