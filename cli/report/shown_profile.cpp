@@ -5,7 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "collector/profile/json.h"
+#include "collector/profile/json_numbers.h"
 #include "collector/profile/limits.h"
 #include "compiler_core/model/error.h"
 
@@ -24,7 +24,7 @@ std::string text_at(const Json& object, const char* field) {
 std::vector<Operand> operands_with(const Json& shapes) {
   std::vector<Operand> operands;
   operands.reserve(shapes.size());
-  for (const Json& shape : shapes) operands.push_back({shape.get<std::vector<int64_t>>()});
+  for (const Json& shape : shapes) operands.push_back({integers_from<int64_t>(shape)});
   return operands;
 }
 
@@ -54,7 +54,7 @@ Profile profile_shown_in(const Json& json) {
   profile.format = text_at(json, "format");
   if (text_at(json, "timing") == "totals") profile.timing = Timing::totals;
   if (text_at(json, "timing") == "averages") profile.timing = Timing::averages;
-  profile.kernels = {json.at("kernels").at("count").get<int64_t>(),
+  profile.kernels = {integer_from<int64_t>(json.at("kernels").at("count")),
                      nanoseconds_in(json["kernels"].at("total_us"))};
   profile.warnings = json.at("warnings").get<std::vector<std::string>>();
   profile.warnings.emplace_back(
