@@ -42,9 +42,15 @@ Gated gate_builds(const Config& a, const Config& b, const gate::Policy& policy,
     return judge(pair.a, pair.b, diagnose(pair.a, pair.b, options.compare), policy);
   };
   const auto measure = [&] {
-    return measure_builds(a, b, options, [&](const ProfilePair& so_far) {
-      return is_settled(so_far.a, so_far.b, options.compare) && !needs_more_samples(judged(so_far));
-    });
+    try {
+      return measure_builds(a, b, options, [&](const ProfilePair& so_far) {
+        return is_settled(so_far.a, so_far.b, options.compare) &&
+               !needs_more_samples(judged(so_far));
+      });
+    } catch (const InputError&) {
+      as_setup([&] { check_with_worker(a); });  // only a worker can tell that A's model is at fault
+      throw;
+    }
   };
   Gated gated;
   ProfilePair measured = measure();

@@ -88,6 +88,8 @@ TEST_F(Gate, EachOutcomeHasItsStatus) {
       {{"a.json", "missing.cfg"}, 2, 125},
       {{"missing.json", "a.json"}, 2, 128},
       {{"missing.cfg", "zoo:resnet18"}, 2, 128},
+      {{"zoo:softmux", "zoo:softmax"}, 2, 128},
+      {{"zoo:softmax", "zoo:softmux"}, 2, 125},
       {{"baseline:mian", "a.json"}, 2, 128},
       {{"zoo:resnet18", "zoo:resnet18", "--db", "a.json"}, 2, 128},
       {{"a.json", "a.json", "--policy", "missing.ini"}, 2, 128},
