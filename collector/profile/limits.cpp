@@ -17,7 +17,9 @@ constexpr double most_tensor_elements = 1e15;
 constexpr double longest_ns = 2e18;  // a trace can mix times since 1970 with times near 0
 
 void check_scope(std::string_view path, std::string_view separators) {
-  const auto separates = [&](char letter) { return separators.find(letter) != path.npos; };
+  const auto separates = [&](char letter) {
+    return separators.find(letter) != std::string_view::npos;
+  };
   if (std::ssize(path) < most_scope_parts) return;
   if (std::ranges::count_if(path, separates) < most_scope_parts) return;
   throw InputError(fmt::format("`{:.40}…` has more than {} parts, which is the limit for a name.",
