@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/commands.h"
+#include "cli/command_table.h"
 #include "cli/console.h"
 #include "cli/exit_status.h"
 #include "cli/help.h"
@@ -33,10 +33,7 @@ int printed(const std::string& text) {
 }
 
 int dispatch(const std::vector<std::string>& words) {
-  const std::vector<Command> commands = {
-      run_command(),  profile_command(), record_command(),  diff_command(),    gate_command(),
-      show_command(), gui_command(),     history_command(), bisect_command(),  repro_command(),
-      tune_command(), exec_command(),    export_command(),  explain_command(), doctor_command()};
+  const std::vector<Command> commands = all_commands();
   if (words.empty()) {
     print(help_text(commands));
     throw InputError("name a command.");

@@ -52,7 +52,8 @@ Recording record_program(const std::vector<std::string>& command, bool prints_to
   if (!can_record()) {
     throw InputError(
         fmt::format("`record` needs {}, which is built only where the CUDA toolkit's headers are "
-                    "installed; it needs no GPU. Install the toolkit, and run scripts/build again.",
+                    "installed; it needs no GPU. Install the toolkit, and build with "
+                    "-DPERFDIFF_CUDA=ON.",
                     injection_library().string()));
   }
   const TemporaryFolder folder;
