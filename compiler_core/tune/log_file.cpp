@@ -19,6 +19,8 @@ namespace perfdiff::compiler {
 namespace {
 
 using LogJson = nlohmann::ordered_json;
+// Copying a value recurses as deep as it is nested, and an ordered object copies as it grows.
+using ReadJson = nlohmann::json;
 
 // Every record has the version, so a log needs no header, and any choice of its lines is a log.
 constexpr int log_version = 1;
@@ -65,7 +67,7 @@ std::string lines_of(const Workload& workload, const std::vector<Trial>& trials)
   return lines;
 }
 
-std::string text_field(const LogJson& record, const char* name) {
+std::string text_field(const ReadJson& record, const char* name) {
   const auto field = record.find(name);
   if (field == record.end() || !field->is_string()) {
     throw InputError(fmt::format("`{}` is missing, or is not text", name));
@@ -74,17 +76,17 @@ std::string text_field(const LogJson& record, const char* name) {
 }
 
 template <typename Number>
-Number positive_field(const LogJson& record, const char* name) {
+Number positive_field(const ReadJson& record, const char* name) {
   const auto field = record.find(name);
   const bool is_valid = field != record.end() && field->is_number() && *field > 0 &&
-                        *field <= std::numeric_limits<Number>::max() &&
+                        *field < std::numeric_limits<Number>::max() &&
                         *field == field->get<Number>();
   if (!is_valid) throw InputError(fmt::format("`{}` is missing, or is out of range", name));
   return *field;
 }
 
 // Throws InputError with what is wrong, and then adds nothing.
-void add_record(const LogJson& record, TuningLog& log) {
+void add_record(const ReadJson& record, TuningLog& log) {
   if (!record.is_object()) throw InputError("it is cut short, or is not JSON");
   positive_field<int>(record, version_field);
   const Workload workload{text_field(record, "op"),     positive_field<int64_t>(record, "batch"),
@@ -98,9 +100,10 @@ void add_record(const LogJson& record, TuningLog& log) {
               .outcome = static_cast<Trial::Outcome>(outcome - outcome_names.begin())};
   if (trial.outcome == Trial::Outcome::ok) trial.us = positive_field<double>(record, "us");
 
+  static const ReadJson missing = false;
   // Iterating over a lone string gives that string.
   std::vector<Schedule> schedules;
-  for (const LogJson& text : record.value("schedule", LogJson(false))) {
+  for (const ReadJson& text : record.contains("schedule") ? record["schedule"] : missing) {
     if (!text.is_string()) throw InputError("`schedule` is missing, or is not text");
     schedules.push_back(parse_schedule(text));
   }
@@ -158,7 +161,7 @@ class LogReader {
       has_comments_ = true;
       return;
     }
-    const LogJson record = LogJson::parse(piece, nullptr, /*allow_exceptions=*/false);
+    const ReadJson record = ReadJson::parse(piece, nullptr, /*allow_exceptions=*/false);
     const bool is_ours = record.contains(version_field) || piece.starts_with(record_start) ||
                          record_start.starts_with(piece);
     ++(is_ours ? recognized_ : foreign_);
@@ -170,7 +173,7 @@ class LogReader {
     }
   }
 
-  void refuse_if_newer(const LogJson& version) const {
+  void refuse_if_newer(const ReadJson& version) const {
     if (!version.is_number() || version <= log_version) return;
     throw InputError(
         fmt::format("{}:{}: this tuning log has version {}, and perfdiff {} reads up to version "

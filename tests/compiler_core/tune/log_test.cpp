@@ -49,6 +49,13 @@ class LogFile : public ::testing::Test {
   std::string wrong = released_record(R"("outcome":"wrong","schedule":"vectors=2 rows=6")");
 };
 
+TEST_F(LogFile, SkipsADeeplyNestedRecord) {
+  const std::string nested = std::string(200'000, '[') + std::string(200'000, ']');
+  const std::string deep = released_record(R"("outcome":"ok","schedule":)" + nested + R"(,"us":1)");
+  EXPECT_EQ(best_rows(deep + "\n" + slow), 2);
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("line 1: `schedule` is missing, or is not text")));
+}
+
 TEST_F(LogFile, WritesAndReadsTheReleasedFormat) {
   const std::vector<Trial> trials = {
       {{"znver3"}, "direct", {.vectors = 2, .rows = 6}, Trial::Outcome::ok, 4.5},
