@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <charconv>
 #include <cmath>
 
@@ -109,6 +110,27 @@ std::optional<double> drift_of(const Arguments& arguments) {
       "--drift cannot be '{}'. Give a factor above 1, as in --drift 1.2, or a percentage, as in "
       "--drift 20%.",
       *text));
+}
+
+std::vector<std::string> split_values(const std::string& list) {
+  std::vector<std::string> values(1);
+  int depth = 0;
+  char open_quote = 0;
+  for (const char letter : list) {
+    if (open_quote != 0) {
+      if (letter == open_quote) open_quote = 0;
+    } else if ((letter == '"' || letter == '\'') && boost::trim_copy(values.back()).empty()) {
+      open_quote = letter;
+    } else if (letter == '(' || letter == ')') {
+      depth += letter == '(' ? 1 : -1;
+    } else if (letter == ',' && depth <= 0) {
+      values.emplace_back();
+      continue;
+    }
+    values.back() += letter;
+  }
+  std::erase_if(values, [](const std::string& value) { return boost::trim_copy(value).empty(); });
+  return values;
 }
 
 std::optional<int64_t> whole_number(const std::string& text) { return number_from<int64_t>(text); }

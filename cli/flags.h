@@ -25,6 +25,9 @@ std::optional<double> budget_seconds(const Arguments& arguments);
 std::optional<double> threshold_of(const Arguments& arguments);  // 0.02 for "2%"
 std::optional<double> drift_of(const Arguments& arguments);      // 1.5 for "1.5", "1.5x" or "50%"
 
+// Of --sweep. A value may be quoted, and keeps its quotes here. Commas in brackets are its own.
+std::vector<std::string> split_values(const std::string& list);
+
 // Absent unless all of `text` is a whole number.
 std::optional<int64_t> whole_number(const std::string& text);
 

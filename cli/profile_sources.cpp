@@ -12,6 +12,7 @@
 #include "collector/config/keys.h"
 #include "collector/import/file_error.h"
 #include "collector/import/import.h"
+#include "collector/import/table/text.h"
 #include "collector/store/store.h"
 #include "compiler_core/model/error.h"
 
@@ -75,6 +76,7 @@ Profile profile_in_file(const std::string& file, std::span<const std::string> co
   if (const importers::Importer* importer = importers::importer_of(input)) {
     return importers::import_profile(*importer, input, companions);
   }
+  if (!importers::table::is_json(input.content())) importers::refuse(input);
   std::optional<Profile> own =
       importers::naming_file(file, [&] { return report::read_profile_text(input.content()); });
   if (!own) importers::refuse(input);

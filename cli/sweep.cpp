@@ -21,28 +21,6 @@ struct SweepStep {
   Config b;
 };
 
-// A value may be quoted, and keeps its quotes here. Commas in brackets are its own.
-std::vector<std::string> split_values(const std::string& list) {
-  std::vector<std::string> values(1);
-  int depth = 0;
-  char open_quote = 0;
-  for (const char letter : list) {
-    if (open_quote != 0) {
-      if (letter == open_quote) open_quote = 0;
-    } else if ((letter == '"' || letter == '\'') && boost::trim_copy(values.back()).empty()) {
-      open_quote = letter;
-    } else if (letter == '(' || letter == ')') {
-      depth += letter == '(' ? 1 : -1;
-    } else if (letter == ',' && depth <= 0) {
-      values.emplace_back();
-      continue;
-    }
-    values.back() += letter;
-  }
-  std::erase_if(values, [](const std::string& value) { return boost::trim_copy(value).empty(); });
-  return values;
-}
-
 std::string swept_key(const Arguments& arguments) {
   if (arguments.all("sweep").size() > 1) {
     throw InputError("--sweep is given twice, and takes one key at a time. Keep one.");

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <fstream>
 #include <set>
 
@@ -18,6 +19,7 @@ void Dump::write(const std::string& file, const std::function<std::string()>& te
   std::filesystem::create_directories(path.parent_path(), error);
   if (!error && !(std::ofstream(path) << text() << std::flush)) {
     error.assign(errno, std::generic_category());
+    std::remove(path.c_str());
   }
   if (error) {
     throw InputError(fmt::format("dump: cannot write {}: {}; name a folder that you can write to",

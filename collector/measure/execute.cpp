@@ -1,10 +1,13 @@
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 
 #include <algorithm>
 
 #include "collector/measure/measure.h"
 #include "collector/measure/planning.h"
 #include "collector/measure/remote_worker.h"
+#include "collector/probes/descriptor.h"
 #include "collector/record/temporary_folder.h"
 #include "compiler_core/model/error.h"
 
@@ -20,6 +23,14 @@ std::vector<std::string> stale_outputs(const std::filesystem::path& folder, int6
   return names;
 }
 
+Profile write_outputs(RemoteWorker& worker, const std::filesystem::path& folder) {
+  // Two runs into one folder take turns, since they share its drafts.
+  const Descriptor turn(open(folder.c_str(), O_RDONLY | O_CLOEXEC));
+  flock(turn.number(), LOCK_EX);
+  const TemporaryPath drafts(folder / protocol::draft_folder);
+  return worker.ask({.name = "write_outputs", .folder = std::filesystem::absolute(folder)});
+}
+
 }  // namespace
 
 Executed execute(const Config& config, int64_t repeat, const std::filesystem::path& output_folder) {
@@ -33,7 +44,6 @@ Executed execute(const Config& config, int64_t repeat, const std::filesystem::pa
                                  output_folder.string(), error.message()));
   }
 
-  const TemporaryPath drafts(output_folder / protocol::draft_folder);
   RemoteWorker worker(config);
   protocol::Request load = load_request(config);
   // With cores to spare, the scheduler is left free to find an idle one.
@@ -49,8 +59,7 @@ Executed execute(const Config& config, int64_t repeat, const std::filesystem::pa
     worker.send({.name = "exec", .iterations = repeat - 1});
     worker.receive(repeat - 1);
   }
-  const Profile written =
-      worker.ask({.name = "write_outputs", .folder = std::filesystem::absolute(output_folder)});
+  const Profile written = write_outputs(worker, output_folder);
   if (written.outputs.empty()) return executed;
   executed.outputs = std::ssize(written.outputs);
   if (const auto stale = stale_outputs(output_folder, *executed.outputs); !stale.empty()) {

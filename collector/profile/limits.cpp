@@ -64,10 +64,14 @@ void check_json_depth(std::string_view json) {
                   deepest_nesting));
 }
 
-void check_shape(std::span<const int64_t> shape) {
+bool is_within_limits(std::span<const int64_t> shape) {
   double elements = 1;
   for (const int64_t size : shape) elements *= std::max(std::abs(static_cast<double>(size)), 1.0);
-  if (shape.size() <= most_axes && elements <= most_tensor_elements) return;
+  return shape.size() <= most_axes && elements <= most_tensor_elements;
+}
+
+void check_shape(std::span<const int64_t> shape) {
+  if (is_within_limits(shape)) return;
   throw InputError(
       fmt::format("the shape [{:.80}] is past the limit of {} axes and {:.0e} elements, so the "
                   "file is damaged.",

@@ -18,6 +18,7 @@ void check_range_depth(size_t depth);
 void check_json_depth(std::string_view json);  // it need not be whole, or valid
 
 // Then no product of its sizes overflows.
+bool is_within_limits(std::span<const int64_t> shape);
 void check_shape(std::span<const int64_t> shape);
 
 // Of all that a finished profile shows: the number of ops, their shapes and their scopes.

@@ -73,7 +73,7 @@ std::string layout_of(const std::vector<int64_t>& shape, const std::vector<int64
 
 Operand tensor_of(const Value& sizes, const Value& strides, std::string_view dtype) {
   Operand tensor{.shape = numbers_of(sizes), .dtype = std::string(dtype)};
-  check_shape(tensor.shape);
+  if (!is_within_limits(tensor.shape)) tensor.shape.clear();  // as a sparse tensor's can be
   tensor.layout = layout_of(tensor.shape, numbers_of(strides));
   return tensor;
 }

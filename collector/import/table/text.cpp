@@ -150,9 +150,12 @@ std::optional<double> leading_number(std::string_view text) {
 }
 
 bool is_json(std::string_view text) {
-  std::string_view head = trimmed(text.substr(0, head_bytes));
-  if (head.starts_with('[')) head = trimmed(head.substr(1));
-  return head.starts_with('{') || head.starts_with("[[");
+  // A log can begin with a dict or an array that Python printed.
+  const std::string_view head = trimmed(text.substr(0, head_bytes));
+  if (!head.starts_with('[') && !head.starts_with('{')) return false;
+  const size_t content = head.find_first_not_of("[]{} \t\r\n");
+  if (content == nowhere) return true;
+  return head[content] == '"' && has(head.substr(0, content), "{");
 }
 
 std::vector<std::string_view> log_lines(std::string_view text) {

@@ -45,8 +45,8 @@ ListedValues listed_values(const onnx::TensorProto& tensor, int64_t count) {
 void check_declared_shape(const onnx::ValueInfoProto& input) {
   Shape shape;
   for (const auto& axis : input.type().tensor_type().shape().dim()) {
-    // Some exporters write an unknown size as -1.
-    shape.push_back(axis.has_dim_value() && axis.dim_value() != -1 ? axis.dim_value() : 1);
+    // Some exporters write an unknown size as a negative one.
+    shape.push_back(axis.has_dim_value() && axis.dim_value() >= 0 ? axis.dim_value() : 1);
   }
   check_shape(shape);
 }

@@ -45,6 +45,7 @@ ExternalData external_data_of(const onnx::TensorProto& proto) {
     if (entry.key() == "offset") data.offset = parse_byte_count(entry.key(), entry.value());
     if (entry.key() == "length") data.length = parse_byte_count(entry.key(), entry.value());
   }
+  if (data.length == 0) data.length.reset();  // as ONNX Runtime takes it
   if (data.location.empty()) malformed("its external data has no location");
   if (data.location.is_absolute() || *data.location.lexically_normal().begin() == "..") {
     fail_outside(fmt::format("'{}'", printable(data.location.string())));

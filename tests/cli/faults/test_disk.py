@@ -52,6 +52,10 @@ class AnyFullDisk:
         for runtime in runtimes:
             self.assert_refused("exec", SMALL, "--out", "disk", *runtime, says=self.why)
 
+    def test_a_dump_leaves_no_half_file(self):
+        self.fill()
+        self.assert_refused("exec", SMALL, "--out", "out", "--set", "dump=disk", says=self.why)
+
     def test_repro(self):
         conv = "zoo:conv2d(in=8, out=8, size=8)"
         report = self.report("run", conv, conv, *QUICKLY, "--no-verify")

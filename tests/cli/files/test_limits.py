@@ -118,6 +118,12 @@ class Limits(Capped):
         table = f'Name,Duration (us),Percent,Count,Argument Shapes\nf,1,100,1,"{shape}"\n'
         self.assert_not_shown(table, "elements")
 
+    def test_a_vast_sparse_tensor_only_loses_its_shape(self):
+        arguments = {"Input Dims": [[111_059_956] * 2, []], "Input type": ["float", "Scalar"]}
+        event = {"ph": "X", "cat": "cpu_op", "name": "aten::mul", "ts": 0, "dur": 5}
+        self.write("x", json.dumps({"traceEvents": [event | {"args": arguments}]}))
+        self.assertIn(b"aten::mul", self.capped("show", "x").stdout)
+
     def test_huge_settings(self):
         profile = self.write("x.json", TENSORRT)
         for content, cause in [

@@ -146,8 +146,6 @@ TEST_F(Refusals, DimensionsThatOverflowOrAreNegative) {
   expect_all_refuse("has a negative size");
   save({"(float[4294967296,4294967296] x) => (float y) { y = Neg(x) }"});
   expect_all_refuse("input 'x': shape 4294967296x4294967296 is too large");
-  save({"(float[-7,2] x) => (float y) { y = Neg(x) }"});
-  expect_all_refuse("has a negative size");
   save(with_weights_of(model::Shape(limits::axes + 1, 1)));
   expect_all_refuse("33 axes is past the limit of 32");
 }
