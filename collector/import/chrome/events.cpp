@@ -154,7 +154,7 @@ class Reader {
       for (ondemand::field field : document.get_object()) {
         if (field.key() == "traceEvents") {
           for (ondemand::value event : field.value().get_array()) {
-            check_depth_up_to(event.raw_json_token().data());
+            check_depth_up_to(std::to_address(event.raw_json_token().begin()));
             read_fields(event.get_object());
           }
         } else if (field.key() == "deviceProperties") {

@@ -87,7 +87,7 @@ class Mutator {
   }
 
   template <typename Value, typename Set, typename SetAt>
-  void set(Slot slot, int at, Value value, Set set_one, SetAt set_at, Set add) {
+  void set(Slot slot, int at, const Value& value, Set set_one, SetAt set_at, Set add) {
     const auto* reflection = slot.message->GetReflection();
     if (at >= 0) return (reflection->*set_at)(slot.message, slot.field, at, value);
     (reflection->*(slot.field->is_repeated() ? add : set_one))(slot.message, slot.field, value);
@@ -134,7 +134,7 @@ class Mutator {
   static void fit_data_to_shape(onnx::TensorProto& tensor) {
     double count = 1;
     for (const int64_t size : tensor.dims()) count *= static_cast<double>(size);
-    if (!(count >= 0 && count <= 256) || tensor.has_raw_data()) return;
+    if (std::isnan(count) || count < 0 || count > 256 || tensor.has_raw_data()) return;
     const auto length = static_cast<int>(count);
     switch (tensor.data_type()) {
       case onnx::TensorProto::FLOAT: return tensor.mutable_float_data()->Resize(length, 1);
