@@ -1,6 +1,6 @@
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 set(stage "${CMAKE_CURRENT_BINARY_DIR}/stage")
-if(TARGET annotated)
+if(CUDAToolkit_FOUND)
   set(nvtx_program "$<TARGET_FILE:annotated>")
 endif()
 
