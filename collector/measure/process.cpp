@@ -37,7 +37,8 @@ Pipe make_pipe() {
 }
 
 // The child leads a session of its own, so that one kill() reaches all that a launcher starts.
-pid_t spawn(std::vector<std::string> command, const std::array<int, 3>& standard_streams) {
+pid_t spawn(std::vector<std::string> command, const std::array<int, 3>& standard_streams,
+            const ChildGuard& guard) {
   std::vector<char*> arguments(command.size() + 1);
   std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
   posix_spawn_file_actions_t actions;
@@ -48,13 +49,12 @@ pid_t spawn(std::vector<std::string> command, const std::array<int, 3>& standard
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-  pid_t child = -1;
-  const int error =
-      posix_spawnp(&child, arguments.front(), &actions, &attributes, arguments.data(), environ);
+  const int error = posix_spawnp(guard.child(), arguments.front(), &actions, &attributes,
+                                 arguments.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category());
-  return child;
+  return *guard.child();
 }
 
 // The group holds those whose parent has died.
@@ -86,12 +86,8 @@ Process::Process(const std::vector<std::string>& command) {
   Pipe input = make_pipe();
   Pipe output = make_pipe();
   Pipe errors = make_pipe();
-  child_ = spawn(command, {input.reader.number(), output.writer.number(), errors.writer.number()});
-  if (const int error = guard_.emplace([this] { kill_all_of(child_); }).error(); error != 0) {
-    kill_all_of(child_);
-    reap(child_);
-    throw std::system_error(error, std::generic_category());
-  }
+  child_ = spawn(command, {input.reader.number(), output.writer.number(), errors.writer.number()},
+                 guard_.emplace(kill_all_of));
   fcntl(input.writer.number(), F_SETFL, O_NONBLOCK);
   input_ = std::move(input.writer);
   input_reader_ = std::move(input.reader);

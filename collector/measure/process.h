@@ -56,7 +56,7 @@ class Process {
   Descriptor output_;
   Descriptor errors_;
   pid_t child_ = -1;
-  std::optional<Guard> guard_;
+  std::optional<ChildGuard> guard_;
   std::string unsent_;
   size_t sent_ = 0;  // of `unsent_`, which can hold a whole model
   std::string unread_;

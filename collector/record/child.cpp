@@ -60,7 +60,7 @@ std::string how_to_start(const std::string& program, int error) {
   return "Check its name. A program in this folder needs ./ before it.";
 }
 
-pid_t start(Child& child, const sigset_t& mask) {
+pid_t start(Child& child, const sigset_t& mask, const ChildGuard& guard) {
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigmask(&attributes, &mask);
@@ -72,13 +72,12 @@ pid_t start(Child& child, const sigset_t& mask) {
   }
   const std::string& program = child.command.front();
   std::vector<std::string> environment = environment_with(child.variables);
-  pid_t process = -1;
   const int error =
-      posix_spawnp(&process, program.c_str(), &streams, &attributes,
+      posix_spawnp(guard.child(), program.c_str(), &streams, &attributes,
                    null_terminated(child.command).data(), null_terminated(environment).data());
   posix_spawn_file_actions_destroy(&streams);
   posix_spawnattr_destroy(&attributes);
-  if (error == 0) return process;
+  if (error == 0) return *guard.child();
   throw InputError(fmt::format("cannot start '{}': {}. {}", program, std::strerror(error),
                                how_to_start(program, error)));
 }
@@ -87,8 +86,8 @@ pid_t start(Child& child, const sigset_t& mask) {
 
 std::optional<std::string> run_to_end(Child child) {
   const HeldSignals signals;
-  const pid_t process = start(child, signals.usual);
-  const Guard guard([process] { kill_family(process); });
+  const ChildGuard guard(kill_family);
+  const pid_t process = start(child, signals.usual, guard);
   int status = 0;
   while (waitpid(process, &status, WNOHANG) == 0) {
     siginfo_t sender{};

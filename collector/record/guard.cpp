@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -11,6 +12,7 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <system_error>
 
 namespace perfdiff {
 namespace {
@@ -25,6 +27,13 @@ namespace {
   while (poll(&closed, 1, -1) < 0) continue;
   last_act();
   _exit(0);
+}
+
+std::shared_ptr<pid_t> number_shared_with_forks() {
+  void* page =
+      mmap(nullptr, sizeof(pid_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) throw std::system_error(errno, std::generic_category());
+  return {static_cast<pid_t*>(page), [](pid_t* number) { munmap(number, sizeof(pid_t)); }};
 }
 
 }  // namespace
@@ -51,6 +60,13 @@ Guard::~Guard() {
   if (process_ < 0) return;
   kill(process_, SIGKILL);
   reap(process_);
+}
+
+ChildGuard::ChildGuard(void (*kill_child)(pid_t))
+    : child_(number_shared_with_forks()), guard_([&] {
+        if (*child_ > 0) kill_child(*child_);
+      }) {
+  if (guard_.error() != 0) throw std::system_error(guard_.error(), std::generic_category());
 }
 
 // Once stopped, it starts no more children. Those that it has go first, while they can be found.

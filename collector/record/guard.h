@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <functional>
+#include <memory>
 
 #include "collector/probes/descriptor.h"
 
@@ -24,6 +25,19 @@ class Guard {
   Descriptor lifeline_;
   pid_t process_ = -1;
   int error_ = 0;
+};
+
+// Guards a child from its first moment: it stands by before the child starts, and posix_spawn holds
+// signals back until it has written the child's number where the guard can read it.
+class ChildGuard {
+ public:
+  explicit ChildGuard(void (*kill_child)(pid_t));  // throws std::system_error
+
+  pid_t* child() const { return child_.get(); }  // for posix_spawn
+
+ private:
+  std::shared_ptr<pid_t> child_;
+  Guard guard_;
 };
 
 // With all its descendants, whatever group or session they have moved to.

@@ -35,6 +35,7 @@ void take_steps(int steps) {
 
 int main(int count, char** words) {
   if (count != 3) return EXIT_FAILURE;
+  perfdiff::testing::mock_cupti().has_context = false;  // as when the driver starts
   start_tracing();
   // NVTX sets itself up in the first call, in a way that ThreadSanitizer cannot follow.
   nvtxMarkA("ready");
