@@ -174,6 +174,7 @@ class Locales(ProgramTest):
     def test_german(self):
         name = "de_DE.UTF-8"
         variables = {"LC_ALL": name, "LOCPATH": str(self.folder)}
+        variables["ASAN_OPTIONS"] = "detect_leaks=0"  # glibc's newlocale leaks its copy of LOCPATH
         made = subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", self.folder / name])
         if made.returncode != 0:
             self.skipTest("needs the package `locales`")

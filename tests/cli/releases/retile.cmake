@@ -10,3 +10,6 @@ if(place EQUAL -1)
 endif()
 string(REPLACE "${before}" "${after}" source "${source}")
 file(WRITE "${PATCHED}" "${source}")
+# Its definitions stand twice on purpose.
+file(APPEND "${PATCHED}"
+  "extern \"C\" const char* __asan_default_options() { return \"detect_odr_violation=0\"; }\n")
