@@ -17,6 +17,8 @@ constexpr double least_share_of_lone_op = 0.25;
 constexpr size_t least_unmistakable_ops = 3;
 constexpr double unmistakable_slowdown = 2.5;
 constexpr double family_error_rate = 0.005;
+// Time is this rule's only evidence, and a large slowdown drags a little on the ops around it.
+constexpr double least_share_of_added_time = 0.02;
 constexpr size_t most_families_named = 3;
 
 // A program's own range can hold any work. A table of totals lists kernels.
@@ -93,7 +95,10 @@ Claim find_kernel_regressed(const Evidence& evidence) {
   }
   const Blame blame = blame_slow_ops(
       evidence, [&](int op, std::optional<int> /*a_op*/) { return suspects.contains(op); });
-  if (blame.ops.empty()) return {};
+  if (blame.ops.empty() || blame.taken_us - blame.expected_us <
+                               least_share_of_added_time * evidence.comparison.total.added_us()) {
+    return {};
+  }
   return blame.claim(
       fmt::format("Whole kinds of op are slower, by more than drift explains: {}. The profiles "
                   "show no change in them, so the kernels themselves differ, or something that was "
@@ -113,10 +118,11 @@ constinit const Rule kernel_regressed{
              .evidence =
                  "Ops have the same kernel, type, shapes and thread count on both sides, "
                  "as far as the profiles show. Four in five of one operator take over 1.2 "
-                 "times what A needs, and together they are slower than drift explains. No "
-                 "other rule says why. With one CPU recording a side, the total must have "
-                 "regressed, unless each of three ops or more takes 2.5 times as long; and a kind "
-                 "with one op must be a quarter of A's time.",
+                 "times what A needs, and together they are slower than drift explains. They "
+                 "cost 2% of the slowdown or more, and no other rule says why. With one CPU "
+                 "recording a side, the total must have regressed, unless each of three ops or "
+                 "more takes 2.5 times as long; and a kind with one op must be a quarter of A's "
+                 "time.",
              .look_alike = "The rule is silent when all kinds slowed alike or the hosts differ, "
                            "which is `machine-drift`; when only some ops of a kind slowed; and for "
                            "two configs that run one release of the bundled compiler.",

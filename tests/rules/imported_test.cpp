@@ -111,6 +111,20 @@ TEST(KernelRegressed, NeedsAnotherReleaseOfTheBundledCompiler) {
               ElementsAre("kernel-regressed 700"));
 }
 
+TEST(KernelRegressed, IsSilentForACrumbOfAnotherCausesSlowdown) {
+  const auto costs_with_layers_slowed = [](double factor) {
+    Build b = with_setting(with_layers_slowed(mixed(), factor), "worker", "v2/perfdiff-worker");
+    for (TimedOp& timed : b.ops) {
+      if (is_heavy(timed.op)) timed.choice.schedule = "vectors=1";
+    }
+    b.ops[4].us *= 2;
+    return costs_of(mixed(), b);
+  };
+  EXPECT_THAT(costs_with_layers_slowed(6), ElementsAre("algorithm-changed 7000"));
+  EXPECT_THAT(costs_with_layers_slowed(2),
+              ElementsAre("algorithm-changed 1400", "kernel-regressed 100"));
+}
+
 TEST(KernelRegressed, IsSilentWhenOnlySomeOpsOfAKindSlowed) {
   Build b = mixed();
   b.ops[0].us *= 10;
