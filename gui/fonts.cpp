@@ -29,13 +29,13 @@ std::set<ImWchar>& wanted_glyphs() {
 using FontList = std::unique_ptr<FcFontSet, decltype(&FcFontSetDestroy)>;
 
 // The best match first, and then each font that adds characters.
-FontList fonts_like(const char* name) {
+FontList fonts_like(FcConfig* installed, const char* name) {
   const std::unique_ptr<FcPattern, decltype(&FcPatternDestroy)> pattern(
       FcNameParse(reinterpret_cast<const FcChar8*>(name)), FcPatternDestroy);
-  FcConfigSubstitute(nullptr, pattern.get(), FcMatchPattern);
+  FcConfigSubstitute(installed, pattern.get(), FcMatchPattern);
   FcDefaultSubstitute(pattern.get());
   FcResult result{};
-  return {FcFontSort(nullptr, pattern.get(), FcTrue, nullptr, &result), FcFontSetDestroy};
+  return {FcFontSort(installed, pattern.get(), FcTrue, nullptr, &result), FcFontSetDestroy};
 }
 
 // Moves the characters that the font has out of `lacking`, as ImGui's pairs of first and last.
@@ -93,7 +93,7 @@ void Fonts::lend_to(Style& style) const {
 }
 
 ImFont* Fonts::add(const char* pattern, float pixels) {
-  const FontList list = fonts_like(pattern);
+  const FontList list = fonts_like(installed_.get(), pattern);
   std::set<ImWchar> lacking = wanted_glyphs();
   ImFont* font = nullptr;
   for (const FcPattern* match :

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <fontconfig/fontconfig.h>
 #include <imgui.h>
 
 #include <deque>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -24,6 +26,8 @@ class Fonts {
  private:
   ImFont* add(const char* pattern, float pixels);
 
+  std::unique_ptr<FcConfig, decltype(&FcConfigDestroy)> installed_{FcInitLoadConfigAndFonts(),
+                                                                   FcConfigDestroy};
   float scale_ = 0;
   size_t glyph_count_ = 0;
   std::deque<std::vector<ImWchar>> ranges_;  // the atlas points into them
