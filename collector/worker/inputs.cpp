@@ -42,10 +42,15 @@ model::LoadedModel load_for(const GivenInputs& given, const Config& config) {
   if (bindings.batch) return loaded;
   bindings.batch = batch_in(given, loaded.graph);
   if (!bindings.batch) return loaded;
+  const bool is_dynamic = loaded.has_dynamic_batch;
   const int64_t own_batch = std::exchange(loaded, {}).batch;
   try {
     return model::load_model(location, bindings, weights);
-  } catch (const InputError&) {
+  } catch (const InputError& error) {
+    if (is_dynamic) {
+      throw InputError(
+          fmt::format("the input files hold a batch of {}. {}", *bindings.batch, error.what()));
+    }
     // Its message would be about a `batch` key that the user never wrote.
     throw InputError(
         fmt::format("the input files hold a batch of {}, and the model is fixed at {}. Save them "

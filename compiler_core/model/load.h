@@ -26,6 +26,7 @@ enum class WeightBinding {
 struct LoadedModel {
   Graph graph;
   int64_t batch = 1;  // samples in one call
+  bool has_dynamic_batch = false;
 };
 
 // Reads an ONNX file, or builds a "zoo:" model. Infers every shape and folds every node whose

@@ -146,6 +146,7 @@ LoadedModel import_model(const FileModel& model, const DimensionBindings& bindin
   const Shape input = bound.shapes.empty() ? Shape() : bound.shapes[0];
   const Shape& output = loaded.graph.values[loaded.graph.outputs[0]].shape;
   loaded.batch = bound.batch ? *bound.batch : fixed_batch(input, output, bindings.batch);
+  loaded.has_dynamic_batch = bound.batch.has_value();
   return loaded;
 }
 

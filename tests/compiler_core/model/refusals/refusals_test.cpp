@@ -8,6 +8,7 @@
 #include <ctime>
 
 #include "compiler_core/model/limits.h"
+#include "compiler_core/model/npy.h"
 #include "tests/cli/program.h"
 #include "tests/compiler_core/model/text_model.h"
 
@@ -139,6 +140,19 @@ TEST_F(Refusals, AShortTensor) {
   expect_runtimes_refuse("it has 4 bytes, too few for 8");
 }
 
+TEST_F(Refusals, ButNotAnExternalLengthOfZero) {
+  folder.write("w.bin", "12345678");
+  TextModel model = with_weights_at("w.bin");
+  model.edit = [first = model.edit](onnx::GraphProto& graph) {
+    first(graph);
+    auto& entry = *graph.mutable_initializer(0)->add_external_data();
+    entry.set_key("length");
+    entry.set_value("0");
+  };
+  save(model);
+  EXPECT_EQ(under_caps({"exec", "model.onnx", "--out", "out"}).status, 0) << folder.read("stderr");
+}
+
 TEST_F(Refusals, DimensionsThatOverflowOrAreNegative) {
   save(with_weights_of({int64_t{1} << 32, int64_t{1} << 32}));
   expect_all_refuse("shape 4294967296x4294967296 is too large");
@@ -182,6 +196,24 @@ TEST_F(Refusals, TooManyNodesOrFields) {
   expect_all_refuse("past the limit of 1000000 nodes");
   folder.write("model.onnx", sound + graph_fields('\x2a', limits::model_fields));
   expect_bundled_refuses("past the limit of 20000000 names");
+}
+
+TEST_F(Refusals, TooManyOpsOnceANodeIsWrittenOut) {
+  save(
+      {.graph = "(float[1] x) => (float y) { y = Sum(x, x) }", .edit = [](onnx::GraphProto& graph) {
+         for (int64_t op = 0; op < limits::nodes; ++op) graph.mutable_node(0)->add_input("x");
+       }});
+  expect_bundled_refuses("past the limit of 1000000 ops");
+}
+
+TEST_F(Refusals, InputFilesWithABatchThatTheModelCannotTake) {
+  model::write_npy(folder.path() / "x.npy", floats({3, 2}, {1, 2, 3, 4, 5, 6}));
+  const Words exec = {"exec", "model.onnx", "--input", "x=x.npy", "--out", "out"};
+  save({.graph = "(float[1, 2] x) => (float y) { y = Neg(x) }"});
+  expect_refusal(exec, "hold a batch of 3, and the model is fixed at 1");
+  save({.graph = "(float[N, 2] x) => (float y) <int64[1] s = {2}> { y = Reshape(x, s) }"});
+  expect_refusal(exec, "hold a batch of 3. ");
+  expect_refusal(exec, "Reshape");
 }
 
 TEST_F(Refusals, SubgraphsTooDeep) {
