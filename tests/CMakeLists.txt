@@ -11,6 +11,22 @@ function(perfdiff_tests name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+# perfdiff_python_test(NAME SUITE [ENVIRONMENT modification...] [PROPERTIES property value...])
+# A unittest suite of the calling folder, with perfdiff on its PATH.
+function(perfdiff_python_test name suite)
+  cmake_parse_arguments(PARSE_ARGV 2 test "" "" "ENVIRONMENT;PROPERTIES")
+  list(APPEND test_ENVIRONMENT "PATH=path_list_prepend:$<TARGET_FILE_DIR:perfdiff>")
+  if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+    list(APPEND test_ENVIRONMENT "PERFDIFF_SANITIZED=set:1")
+  endif()
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest --verbose ${suite}
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${test_ENVIRONMENT}"
+    SKIP_REGULAR_EXPRESSION "OK \\(skipped=" ${test_PROPERTIES})
+endfunction()
+
 add_subdirectory(compiler_core/model)
 add_subdirectory(compiler_core/model/zoo)
 if(PERFDIFF_COMPILER)

@@ -1,15 +1,12 @@
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 set(stage "${CMAKE_CURRENT_BINARY_DIR}/stage")
 if(CUDAToolkit_FOUND)
   set(nvtx_program "$<TARGET_FILE:annotated>")
 endif()
 
 function(docs_test name case page)
-  add_test(NAME Docs.${name} COMMAND Python3::Interpreter -B -m unittest --verbose ${case}
-    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
-  set_tests_properties(Docs.${name} PROPERTIES
-    ENVIRONMENT "STAGE=${stage};PAGE=${page};PERFDIFF=$<TARGET_FILE:perfdiff>;NVTX_PROGRAM=${nvtx_program}"
-    SKIP_REGULAR_EXPRESSION "OK \\(skipped=" ${ARGN})
+  perfdiff_python_test(Docs.${name} ${case} PROPERTIES ${ARGN}
+    ENVIRONMENT "STAGE=set:${stage}" "PAGE=set:${page}" "NVTX_PROGRAM=set:${nvtx_program}"
+      "PERFDIFF=set:$<TARGET_FILE:perfdiff>")
 endfunction()
 
 docs_test(Text test_text "")

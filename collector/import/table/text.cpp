@@ -14,6 +14,7 @@ namespace {
 
 constexpr size_t nowhere = std::string_view::npos;
 constexpr size_t head_bytes = 1024;
+constexpr size_t longest_printed_line = 1 << 16;
 constexpr int64_t most_lines = 10'000'000;
 
 int depth_change(char c) {
@@ -38,6 +39,14 @@ size_t prefix_length(std::string_view line) {
   const size_t tag = line.substr(0, 48).find(" I tflite");
   const size_t colon = tag == nowhere ? nowhere : line.find(':', tag);
   return colon == nowhere ? 0 : colon + 1;
+}
+
+// As when a script prints its settings as JSON, and its log comes after them.
+bool goes_on_past_whole_first_line(std::string_view text) {
+  const size_t end = text.substr(0, longest_printed_line).find('\n');
+  if (end == nowhere) return false;
+  const std::string_view line = trimmed(text.substr(0, end));
+  return line.size() == enclosed(line).size() + 2;
 }
 
 }  // namespace
@@ -155,7 +164,8 @@ bool is_json(std::string_view text) {
   if (!head.starts_with('[') && !head.starts_with('{')) return false;
   const size_t content = head.find_first_not_of("[]{} \t\r\n");
   if (content == nowhere) return true;
-  return head[content] == '"' && has(head.substr(0, content), "{");
+  return head[content] == '"' && has(head.substr(0, content), "{") &&
+         !goes_on_past_whole_first_line(trimmed(text));
 }
 
 std::vector<std::string_view> log_lines(std::string_view text) {

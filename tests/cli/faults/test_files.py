@@ -94,6 +94,13 @@ class Caches(FaultTest):
         self.assertEqual(self.output(says="warning: "), right)
         self.assertEqual(os.listdir(entry.parent), [entry.name])
 
+    def test_runs_that_share_a_cache_and_an_output_folder(self):
+        processes = [self.start("exec", SMALL, "--out", "out") for _ in range(6)]
+        for process in processes:
+            self.finish(process, says=r"\A\Z")
+        self.assertEqual(os.listdir(self.folder / "out"), ["0.npy"])
+        self.assertEqual((self.folder / "out/0.npy").read_bytes(), self.output())
+
     def test_a_damaged_tuning_log_costs_only_its_damaged_lines(self):
         self.perfdiff("tune", SMALL, "--log", "log", *QUICKLY)
         whole = self.read("log")

@@ -15,6 +15,10 @@ IS_SANITIZED = "PERFDIFF_SANITIZED" in os.environ
 TENSORRT = '[{"count":1},{"name":"a","averageMs":1}]'
 
 
+def installed_bytes():
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
 def nested(depth):
     return "[" * depth + "]" * depth
 
@@ -28,12 +32,12 @@ def nested_slices(depth):
 
 
 class Capped(ProgramTest):
-    def capped(self, *words):
+    def capped(self, *words, memory=MEMORY_BYTES):
         def cap():
             # A sanitizer reserves terabytes of address space, and is several times slower.
             if IS_SANITIZED:
                 return
-            resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES,) * 2)
+            resource.setrlimit(resource.RLIMIT_AS, (memory,) * 2)
             resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS,) * 2)
 
         return self.perfdiff(*words, preexec_fn=cap, timeout=300)
@@ -144,3 +148,12 @@ class Memory(Capped):
     @unittest.skipIf(IS_SANITIZED, "there is no cap to run into")
     def test_a_file_that_memory_cannot_hold(self):
         self.assert_refused(["show", self.write_sparse("big", 1 << 30)], "big: ", "memory")
+
+
+class HugeJson(Capped):
+    @unittest.skipIf(installed_bytes() < 12 << 30, "it needs 12 GiB of memory")
+    def test_json_that_is_parsed_whole(self):
+        os.truncate(self.folder / self.write("big", TENSORRT), 4 << 30)
+        outcome = self.capped("show", "big", memory=5 << 30)
+        self.assertEqual(outcome.returncode, 2)
+        self.assertIn(b"larger than 4 GiB", outcome.stderr)

@@ -42,6 +42,7 @@ def text_forms(text):
         "log preamble": "$ ./bench --all\n[12:00:01] Loading modèle, 3 inputs\n\n" + text,
         "printed list": "[{'name': 'input', 'index': 0}]\n" + text,
         "printed dict": "{'batch': 1}\n" + text,
+        "printed JSON": '{"batch": 1, "shape": [1, 3], "flags": {}}\n' + text,
         "printed array": "[[[0.1 0.2]]]\n" + text,
         "; comment": "; from the nightly job\n" + text,
         "no-break spaces": text.replace(" ", "\u00a0"),
