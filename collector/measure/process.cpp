@@ -3,14 +3,12 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
-#include <system_error>
 
 namespace perfdiff {
 namespace {
@@ -25,36 +23,16 @@ constexpr Seconds finish_slice{0.001};
 constexpr size_t log_bytes_kept = 4096;
 constexpr size_t log_lines_shown = 20;
 
-struct Pipe {
-  Descriptor reader;
-  Descriptor writer;
-};
-
-Pipe make_pipe() {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category());
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
 // The child leads a session of its own, so that one kill() reaches all that a launcher starts.
-pid_t spawn(std::vector<std::string> command, const std::array<int, 3>& standard_streams,
+pid_t spawn(const std::vector<std::string>& command, const std::array<int, 3>& standard_streams,
             const ChildGuard& guard) {
-  std::vector<char*> arguments(command.size() + 1);
-  std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (int stream = 0; stream < std::ssize(standard_streams); ++stream) {
-    posix_spawn_file_actions_adddup2(&actions, standard_streams[stream], stream);
-  }
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-  const int error = posix_spawnp(guard.child(), arguments.front(), &actions, &attributes,
-                                 arguments.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::system_error(error, std::generic_category());
-  return *guard.child();
+  return guard.start(command, environ, [&] {
+    setsid();
+    for (int stream = 0; stream < std::ssize(standard_streams); ++stream) {
+      dup2(standard_streams[stream], stream);
+      fcntl(stream, F_SETFD, 0);  // the pipe has this very number if our own stream was closed
+    }
+  });
 }
 
 // The group holds those whose parent has died.

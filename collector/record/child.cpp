@@ -1,13 +1,12 @@
 #include "collector/record/child.h"
 
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <system_error>
 
 #include "collector/record/guard.h"
 #include "compiler_core/model/error.h"
@@ -45,12 +44,6 @@ std::vector<std::string> environment_with(const std::map<std::string, std::strin
   return lines;
 }
 
-std::vector<char*> null_terminated(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
-}
-
 std::string how_to_start(const std::string& program, int error) {
   if (error == ENOEXEC) return "A script needs a #! line, or its interpreter before it.";
   if (error != ENOENT) return "Name a program that you may run.";
@@ -60,31 +53,23 @@ std::string how_to_start(const std::string& program, int error) {
   return "Check its name. A program in this folder needs ./ before it.";
 }
 
-pid_t start(Child& child, const sigset_t& mask, const ChildGuard& guard) {
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &mask);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  posix_spawn_file_actions_t streams;
-  posix_spawn_file_actions_init(&streams);
-  if (child.prints_to_errors) {
-    posix_spawn_file_actions_adddup2(&streams, STDERR_FILENO, STDOUT_FILENO);
-  }
-  const std::string& program = child.command.front();
+pid_t start(const Child& child, const sigset_t& mask, const ChildGuard& guard) {
   std::vector<std::string> environment = environment_with(child.variables);
-  const int error =
-      posix_spawnp(guard.child(), program.c_str(), &streams, &attributes,
-                   null_terminated(child.command).data(), null_terminated(environment).data());
-  posix_spawn_file_actions_destroy(&streams);
-  posix_spawnattr_destroy(&attributes);
-  if (error == 0) return *guard.child();
-  throw InputError(fmt::format("cannot start '{}': {}. {}", program, std::strerror(error),
-                               how_to_start(program, error)));
+  try {
+    return guard.start(child.command, null_terminated(environment).data(), [&] {
+      if (child.prints_to_errors) dup2(STDERR_FILENO, STDOUT_FILENO);
+      pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+    });
+  } catch (const std::system_error& error) {
+    const std::string& program = child.command.front();
+    throw InputError(fmt::format("cannot start '{}': {}. {}", program, error.code().message(),
+                                 how_to_start(program, error.code().value())));
+  }
 }
 
 }  // namespace
 
-std::optional<std::string> run_to_end(Child child) {
+std::optional<std::string> run_to_end(const Child& child) {
   const HeldSignals signals;
   const ChildGuard guard(kill_family);
   const pid_t process = start(child, signals.usual, guard);

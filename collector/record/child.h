@@ -16,6 +16,6 @@ struct Child {
 // Runs it on our standard streams, and waits. A signal that would end us goes to it instead, and
 // if we are killed, so is it.
 // Returns how it failed, if it did: "exited with status 1". Throws InputError if it cannot start.
-std::optional<std::string> run_to_end(Child child);
+std::optional<std::string> run_to_end(const Child& child);
 
 }  // namespace perfdiff::record

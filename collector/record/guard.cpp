@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -67,6 +68,38 @@ ChildGuard::ChildGuard(void (*kill_child)(pid_t))
         if (*child_ > 0) kill_child(*child_);
       }) {
   if (guard_.error() != 0) throw std::system_error(guard_.error(), std::generic_category());
+}
+
+// posix_spawn would leave a gap: it gives the child's number to the parent, which may be dead by
+// then. This child writes its own, and holds the guard's lifeline until it has.
+pid_t ChildGuard::start(std::vector<std::string> command, char* const* environment,
+                        const std::function<void()>& prepare) const {
+  const std::vector<char*> arguments = null_terminated(command);
+  // execvpe would hand a file that is no program to the shell.
+  const auto execute = command.front().find('/') == std::string::npos ? execvpe : execve;
+  Pipe failure = make_pipe();
+  const pid_t child = fork();
+  if (child < 0) throw std::system_error(errno, std::generic_category());
+  if (child == 0) {
+    *child_ = getpid();
+    prepare();
+    execute(arguments.front(), arguments.data(), environment);
+    const int error = errno;
+    _exit(write(failure.writer.number(), &error, sizeof error) < 0 ? 126 : 127);
+  }
+  failure.writer.close();
+  int error = 0;
+  while (read(failure.reader.number(), &error, sizeof error) < 0 && errno == EINTR) continue;
+  if (error == 0) return child;
+  *child_ = 0;
+  reap(child);
+  throw std::system_error(error, std::generic_category());
+}
+
+std::vector<char*> null_terminated(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  return pointers;
 }
 
 // Once stopped, it starts no more children. Those that it has go first, while they can be found.

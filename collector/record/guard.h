@@ -4,6 +4,8 @@
 
 #include <functional>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "collector/probes/descriptor.h"
 
@@ -27,18 +29,22 @@ class Guard {
   int error_ = 0;
 };
 
-// Guards a child from its first moment: it stands by before the child starts, and posix_spawn holds
-// signals back until it has written the child's number where the guard can read it.
+// Starts a child, and guards it from its first moment.
 class ChildGuard {
  public:
   explicit ChildGuard(void (*kill_child)(pid_t));  // throws std::system_error
 
-  pid_t* child() const { return child_.get(); }  // for posix_spawn
+  // `prepare` runs in the child, between fork and exec. Throws std::system_error.
+  pid_t start(std::vector<std::string> command, char* const* environment,
+              const std::function<void()>& prepare) const;
 
  private:
   std::shared_ptr<pid_t> child_;
   Guard guard_;
 };
+
+// As exec takes them. They point into `words`.
+std::vector<char*> null_terminated(std::vector<std::string>& words);
 
 // With all its descendants, whatever group or session they have moved to.
 void kill_family(pid_t process);

@@ -62,6 +62,14 @@ class Bundled(Killing):
         self.assertEqual(self.read("j.xml"), "earlier")
         self.assertEqual(self.perfdiff("show"), before)
 
+    def test_in_the_first_moment_of_a_child(self):
+        self.script("killer", "kill -9 $PPID; exec sleep 999")
+        words = ("exec", SMALL, "-o", "out", "--set", "launcher=./killer")
+        # On a crowded core, a child can run well before its parent goes on.
+        self.prefix = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+        for process in [self.start(*words) for _ in range(30)]:
+            self.finish(process, -signal.SIGKILL)
+
     def test_while_it_writes_a_file(self):
         for _ in range(10):  # on a busy host, the moment can pass unseen
             self.write("m.onnx", "earlier")
