@@ -14,7 +14,7 @@ namespace {
 
 constexpr size_t nowhere = std::string_view::npos;
 constexpr size_t head_bytes = 1024;
-constexpr size_t longest_printed_line = 1 << 16;
+constexpr size_t longest_printed_json = 1 << 16;
 constexpr int64_t most_lines = 10'000'000;
 
 int depth_change(char c) {
@@ -41,12 +41,28 @@ size_t prefix_length(std::string_view line) {
   return colon == nowhere ? 0 : colon + 1;
 }
 
+// Where the first bracket is closed.
+size_t end_of_json(std::string_view text) {
+  int depth = 0;
+  bool is_in_string = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '"') {
+      is_in_string = !is_in_string;
+    } else if (is_in_string) {
+      i += text[i] == '\\' ? 1 : 0;
+    } else {
+      depth += depth_change(text[i]);
+      if (depth == 0) return i + 1;
+    }
+  }
+  return nowhere;
+}
+
 // As when a script prints its settings as JSON, and its log comes after them.
-bool goes_on_past_whole_first_line(std::string_view text) {
-  const size_t end = text.substr(0, longest_printed_line).find('\n');
-  if (end == nowhere) return false;
-  const std::string_view line = trimmed(text.substr(0, end));
-  return line.size() == enclosed(line).size() + 2;
+bool has_lines_after_json(std::string_view text) {
+  const size_t end = end_of_json(text.substr(0, longest_printed_json));
+  const size_t next = text.find_first_not_of(" \t\r", end);
+  return next != nowhere && text[next] == '\n';
 }
 
 }  // namespace
@@ -165,7 +181,7 @@ bool is_json(std::string_view text) {
   const size_t content = head.find_first_not_of("[]{} \t\r\n");
   if (content == nowhere) return true;
   return head[content] == '"' && has(head.substr(0, content), "{") &&
-         !goes_on_past_whole_first_line(trimmed(text));
+         !has_lines_after_json(trimmed(text));
 }
 
 std::vector<std::string_view> log_lines(std::string_view text) {

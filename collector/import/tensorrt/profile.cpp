@@ -37,7 +37,7 @@ Profile profile_of_layers(std::vector<TimedOp> layers, std::optional<double> tot
 
 std::string_view head_of_list(const InputFile& file) {
   const std::string_view head = trimmed(file.content().substr(0, 8192));
-  return head.starts_with('[') ? head : std::string_view();
+  return head.starts_with('[') && is_json(file.content()) ? head : std::string_view();
 }
 
 bool is_exported_profile(const InputFile& file) {

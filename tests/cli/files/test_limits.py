@@ -126,7 +126,9 @@ class Limits(Capped):
         arguments = {"Input Dims": [[111_059_956] * 2, []], "Input type": ["float", "Scalar"]}
         event = {"ph": "X", "cat": "cpu_op", "name": "aten::mul", "ts": 0, "dur": 5}
         self.write("x", json.dumps({"traceEvents": [event | {"args": arguments}]}))
-        self.assertIn(b"aten::mul", self.capped("show", "x").stdout)
+        shown = self.capped("show", "x", "--json", "-").stdout
+        self.assertIn(b"aten::mul", shown)
+        self.assertNotIn(b"111059956", shown)
 
     def test_huge_settings(self):
         profile = self.write("x.json", TENSORRT)

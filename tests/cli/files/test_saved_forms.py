@@ -43,6 +43,8 @@ def text_forms(text):
         "printed list": "[{'name': 'input', 'index': 0}]\n" + text,
         "printed dict": "{'batch': 1}\n" + text,
         "printed JSON": '{"batch": 1, "shape": [1, 3], "flags": {}}\n' + text,
+        "indented JSON": '{\n  "prompt": "1) say \\"hi]\\"",\n  "batch": 1\n}\n' + text,
+        "printed counts": "[{'count': 1}]\n" + text,
         "printed array": "[[[0.1 0.2]]]\n" + text,
         "; comment": "; from the nightly job\n" + text,
         "no-break spaces": text.replace(" ", "\u00a0"),

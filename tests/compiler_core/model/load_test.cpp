@@ -39,6 +39,7 @@ TEST(Dimensions, TheBatchBindsLeadingSymbols) {
   EXPECT_EQ(bound("float[N,3] x"), "1x3 batch 1");
   EXPECT_EQ(bound("float[N,3] x, float[M,N] z", {.batch = 4}), "4x3 4x4 batch 4");
   EXPECT_EQ(bound("float[?,3] x, float[-1] z", {.batch = 4}), "4x3 4 batch 4");
+  EXPECT_EQ(bound("float[-7,2] x", {.batch = 4}), "4x2 batch 4");
   EXPECT_EQ(bound("float[N,3] x", {.batch = 4, .named = {{"N", 2}}}), "2x3 batch 2");
 }
 
