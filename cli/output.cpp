@@ -7,12 +7,12 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
-#include <random>
 
 #include "cli/console.h"
 #include "cli/flags.h"
 #include "collector/record/temporary_folder.h"
 #include "compiler_core/model/error.h"
+#include "compiler_core/model/whole_file.h"
 
 namespace perfdiff::cli {
 namespace {
@@ -58,9 +58,7 @@ void OutputFile::write(const std::string& text) const {
 
 void OutputFile::write_with(const std::function<void(const fs::path&)>& fill) const {
   if (is_stream_) return fill(path_);
-  // Random, since containers that share a folder can have the same process ids.
-  const TemporaryPath draft(path_.parent_path() /
-                            fmt::format(".perfdiff-{}.tmp", std::random_device()()));
+  const TemporaryPath draft(draft_in(path_.parent_path()));
   try {
     fill(draft.path());
   } catch (const InputError& error) {

@@ -2,26 +2,18 @@
 
 #include <fmt/format.h>
 
-#include <cerrno>
-#include <cstdio>
-#include <fstream>
 #include <set>
 
 #include "compiler_core/codegen/machine_code.h"
 #include "compiler_core/model/error.h"
+#include "compiler_core/model/whole_file.h"
 
 namespace perfdiff::compiler {
 
 void Dump::write(const std::string& file, const std::function<std::string()>& text) const {
   if (!folder_) return;
   const std::filesystem::path path = *folder_ / file;
-  std::error_code error;
-  std::filesystem::create_directories(path.parent_path(), error);
-  if (!error && !(std::ofstream(path) << text() << std::flush)) {
-    error.assign(errno, std::generic_category());
-    std::remove(path.c_str());
-  }
-  if (error) {
+  if (const std::error_code error = write_whole_file(path, text())) {
     throw InputError(fmt::format("dump: cannot write {}: {}; name a folder that you can write to",
                                  path.string(), error.message()));
   }

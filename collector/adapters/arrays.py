@@ -36,9 +36,9 @@ def samples_of(outputs: dict[str, Any], batch: int) -> list[Json]:
     ]
 
 
-def write_all(outputs: dict[str, Any], folder: str) -> list[Json]:
+def write_all(outputs: dict[str, Any], folder: str, draft_folder: str) -> list[Json]:
     """No earlier output is replaced until all of these are whole."""
-    drafts = Path(folder, ".perfdiff-draft")
+    drafts = Path(folder, draft_folder)
     files = {f"{index}.npy": output for index, output in enumerate(outputs.values())}
     drafts.mkdir(exist_ok=True)
     try:

@@ -132,7 +132,8 @@ class Server:
 
     def write_outputs(self, request: Json) -> Json:
         with blaming_input("Writing the outputs"):
-            outputs = arrays.write_all(self.model.outputs(), text_of(request["folder"]))
+            folder, drafts = text_of(request["folder"]), request["drafts"]
+            outputs = arrays.write_all(self.model.outputs(), folder, drafts)
         return {"profile": {"outputs": outputs}}
 
 

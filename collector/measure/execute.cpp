@@ -1,15 +1,13 @@
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 
 #include <algorithm>
 
 #include "collector/measure/measure.h"
 #include "collector/measure/planning.h"
 #include "collector/measure/remote_worker.h"
-#include "collector/probes/descriptor.h"
 #include "collector/record/temporary_folder.h"
 #include "compiler_core/model/error.h"
+#include "compiler_core/model/whole_file.h"
 
 namespace perfdiff {
 namespace {
@@ -24,11 +22,11 @@ std::vector<std::string> stale_outputs(const std::filesystem::path& folder, int6
 }
 
 Profile write_outputs(RemoteWorker& worker, const std::filesystem::path& folder) {
-  // Two runs into one folder take turns, since they share its drafts.
-  const Descriptor turn(open(folder.c_str(), O_RDONLY | O_CLOEXEC));
-  flock(turn.number(), LOCK_EX);
-  const TemporaryPath drafts(folder / protocol::draft_folder);
-  return worker.ask({.name = "write_outputs", .folder = std::filesystem::absolute(folder)});
+  // Runs can share the folder, so each has drafts of its own.
+  const TemporaryPath drafts(draft_in(folder));
+  return worker.ask({.name = "write_outputs",
+                     .folder = std::filesystem::absolute(folder),
+                     .drafts = drafts.path().filename()});
 }
 
 }  // namespace

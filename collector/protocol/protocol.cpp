@@ -91,6 +91,7 @@ Request request_from_json(const Json& json) {
     request.config[key] = exact_text_from_json(value);
   }
   if (has(json, "folder")) request.folder = exact_text_from_json(json["folder"]);
+  if (has(json, "drafts")) request.drafts = exact_text_from_json(json["drafts"]);
   return request;
 }
 
@@ -120,7 +121,10 @@ std::string encode(const Request& request) {
     json["warmups"] = request.warmups;
     json["iterations"] = request.iterations;
   }
-  if (!request.folder.empty()) json["folder"] = exact_text_to_json(request.folder);
+  if (!request.folder.empty()) {
+    json["folder"] = exact_text_to_json(request.folder);
+    json["drafts"] = exact_text_to_json(request.drafts);
+  }
   if (!request.sources.empty()) json["sources"] = request.sources;
   for (const auto& [name, value] : request.variables) {
     json["variables"][name] = exact_text_to_json(value);

@@ -19,9 +19,6 @@ namespace perfdiff::protocol {
 // Raised only for a change that an older peer could not safely ignore.
 constexpr int version = 1;
 
-// Within the folder of `write_outputs`, where the files wait until all of them are whole.
-constexpr std::string_view draft_folder = ".perfdiff-draft";
-
 // The elements of one of the model's inputs, in row-major order.
 struct Input {
   std::string name;
@@ -38,6 +35,7 @@ struct Request {
   int64_t warmups = 0;
   int64_t iterations = 0;
   std::string folder;
+  std::string drafts = ".perfdiff-draft";  // within `folder`, for files that are not yet whole
 
   // The rest is for the adapters of other runtimes. The bytes follow the request's line.
   std::map<std::string, std::string> sources;    // the adapters' own modules, by name

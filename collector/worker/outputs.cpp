@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "collector/protocol/protocol.h"
 #include "compiler_core/model/error.h"
 #include "compiler_core/model/npy.h"
 
@@ -26,8 +25,8 @@ OutputSample sample_output(const std::string& name, const model::Tensor& output,
 }
 
 void write_all_or_none(const std::vector<model::Tensor>& outputs,
-                       const std::filesystem::path& folder) {
-  const std::filesystem::path drafts = folder / protocol::draft_folder;
+                       const std::filesystem::path& folder, const std::string& draft_folder) {
+  const std::filesystem::path drafts = folder / draft_folder;
   const auto name = [](size_t index) { return fmt::format("{}.npy", index); };
   std::error_code ignored;
   try {

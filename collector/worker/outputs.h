@@ -1,9 +1,8 @@
 #pragma once
 
 #include <filesystem>
-#include <vector>
-
 #include <string>
+#include <vector>
 
 #include "collector/profile/profile.h"
 #include "compiler_core/model/tensor.h"
@@ -17,6 +16,6 @@ OutputSample sample_output(const std::string& name, const model::Tensor& output,
 
 // As 0.npy, 1.npy and so on. Throws InputError.
 void write_all_or_none(const std::vector<model::Tensor>& outputs,
-                       const std::filesystem::path& folder);
+                       const std::filesystem::path& folder, const std::string& draft_folder);
 
 }  // namespace perfdiff::worker

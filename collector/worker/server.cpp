@@ -79,7 +79,7 @@ void Server::dispatch(const protocol::Request& request, protocol::Reply& reply) 
   } else if (name == "exec") {
     reply.profile = session().exec(iterations_of(request));
   } else if (name == "write_outputs") {
-    reply.profile = session().write_outputs(request.folder);
+    reply.profile = session().write_outputs(request.folder, request.drafts);
   } else if (name == "tune_start" || name == "tune_step") {
     tune(request, reply);
   } else {

@@ -194,7 +194,7 @@ Profile Session::exec(int64_t calls) {
   return compilation_news();
 }
 
-Profile Session::write_outputs(const std::filesystem::path& folder) {
+Profile Session::write_outputs(const std::filesystem::path& folder, const std::string& drafts) {
   Profile profile;
   std::vector<model::Tensor> tensors;
   tensors.reserve(plan().outputs().size());
@@ -202,7 +202,7 @@ Profile Session::write_outputs(const std::filesystem::path& folder) {
     tensors.push_back(plan().output(tensors.size()));
     profile.outputs.push_back({output.name, output.shape});
   }
-  write_all_or_none(tensors, folder);
+  write_all_or_none(tensors, folder, drafts);
   return profile;
 }
 

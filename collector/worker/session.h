@@ -32,7 +32,7 @@ class Session {
   Profile counters(int64_t warmups, int64_t iterations);
   Profile roofline();
   Profile exec(int64_t calls);
-  Profile write_outputs(const std::filesystem::path& folder);
+  Profile write_outputs(const std::filesystem::path& folder, const std::string& drafts);
   void rest();
 
  private:

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <llvm/Support/BLAKE3.h>
 
-#include <cerrno>
 #include <fstream>
-#include <random>
 #include <sstream>
+
+#include "compiler_core/model/whole_file.h"
 
 namespace perfdiff::compiler {
 namespace {
@@ -49,23 +49,9 @@ std::optional<std::string> read_cached_kernel(const std::filesystem::path& folde
 
 std::optional<std::string> write_cached_kernel(const std::filesystem::path& folder,
                                                const std::string& key, const std::string& object) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) return error.message();
-
-  // Random, since containers that share a folder can have the same process ids.
-  const std::filesystem::path draft = folder / fmt::format("{}.{}", key, std::random_device()());
-  std::ofstream file(draft, std::ios::binary);
-  file << digest({key, object}) << object;
-  file.close();
-  if (file) {
-    std::filesystem::rename(draft, entry_path(folder, key), error);
-  } else {
-    error.assign(errno, std::generic_category());
-  }
+  const std::error_code error =
+      write_whole_file(entry_path(folder, key), digest({key, object}) + object);
   if (!error) return std::nullopt;
-  std::error_code ignored;
-  std::filesystem::remove(draft, ignored);
   return error.message();
 }
 

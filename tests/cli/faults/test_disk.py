@@ -53,6 +53,7 @@ class AnyFullDisk:
             self.assert_refused("exec", SMALL, "--out", "disk", *runtime, says=self.why)
 
     def test_a_dump_leaves_no_half_file(self):
+        (self.disk / "1-imported.txt").write_text("earlier")
         self.fill()
         self.assert_refused("exec", SMALL, "--out", "out", "--set", "dump=disk", says=self.why)
 

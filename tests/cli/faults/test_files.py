@@ -95,6 +95,8 @@ class Caches(FaultTest):
         self.assertEqual(os.listdir(entry.parent), [entry.name])
 
     def test_runs_that_share_a_cache_and_an_output_folder(self):
+        (self.folder / "out").mkdir()
+        self.prefix = ["flock", "--shared", "out"]
         processes = [self.start("exec", SMALL, "--out", "out") for _ in range(6)]
         for process in processes:
             self.finish(process, says=r"\A\Z")
