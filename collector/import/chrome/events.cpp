@@ -98,6 +98,8 @@ Value value_of(ondemand::value json, int depth = 0) {
     for (auto item : json.get_array()) value.items.push_back(value_of(item.value(), depth + 1));
   } else if (json.get_int64().get(number) == simdjson::SUCCESS) {
     value.number = number;
+  } else if (double real = 0; json.get_double().get(real) == simdjson::SUCCESS) {
+    value.number = table::whole_number(real);
   }
   return value;
 }

@@ -4,7 +4,6 @@
 #include <simdjson.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <set>
 #include <unordered_map>
@@ -19,18 +18,10 @@ namespace {
 
 namespace dom = simdjson::dom;
 using Value = table::Json;
+using table::integer_of;
 using table::text_of;
 
 constexpr std::string_view node_suffix = "_kernel_time";
-
-// Indexes and sizes are written as strings.
-std::optional<int64_t> integer_of(const Value& value) {
-  int64_t number = 0;
-  if (value.get(number) == simdjson::SUCCESS) return number;
-  const std::string_view text = text_of(value);
-  if (std::from_chars(text.begin(), text.end(), number).ec != std::errc()) return std::nullopt;
-  return number;
-}
 
 template <typename Container, typename Visit>
 void for_each_in(const Value& value, const Visit& visit) {

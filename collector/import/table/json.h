@@ -2,6 +2,8 @@
 
 #include <simdjson.h>
 
+#include <charconv>
+#include <cmath>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -28,6 +30,22 @@ inline std::string_view text_of(const Json& value) {
 inline std::optional<double> number_of(const Json& value) {
   double number = 0;
   return value.get(number) == simdjson::SUCCESS ? std::optional(number) : std::nullopt;
+}
+
+// A script that saves a profile again can write 12 as 12.0.
+inline std::optional<int64_t> whole_number(double number) {
+  if (std::trunc(number) != number || std::abs(number) >= 0x1p63) return std::nullopt;
+  return static_cast<int64_t>(number);
+}
+
+// Also from a string, as ONNX Runtime writes its indexes and sizes.
+inline std::optional<int64_t> integer_of(const Json& value) {
+  int64_t integer = 0;
+  if (value.get(integer) == simdjson::SUCCESS) return integer;
+  if (const std::optional<double> number = number_of(value)) return whole_number(*number);
+  const std::string_view text = text_of(value);
+  if (std::from_chars(text.begin(), text.end(), integer).ec != std::errc()) return std::nullopt;
+  return integer;
 }
 
 inline std::vector<Json> items_of(const Json& value) {

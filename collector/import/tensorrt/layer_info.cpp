@@ -24,8 +24,8 @@ using namespace table;
 std::vector<int64_t> sizes_of(const Json& list) {
   std::vector<int64_t> sizes;
   for (const Json& item : items_of(list)) {
-    int64_t size = 0;
-    if (item.get(size) != simdjson::SUCCESS || size < 0) return {};
+    const int64_t size = integer_of(item).value_or(-1);
+    if (size < 0) return {};
     sizes.push_back(size);
   }
   check_shape(sizes);

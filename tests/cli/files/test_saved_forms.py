@@ -113,6 +113,15 @@ class SavedForms(ProgramTest):
         for name in LOGS:
             self.assert_alike(self.shown, seed("text_profiles", name), text_forms)
 
+    def test_json_that_a_script_saved_again_with_every_number_as_a_float(self):
+        def with_points(text):
+            return json.dumps(json.loads(text, parse_int=float))
+
+        for name in ("onnxruntime_pair", "pytorch_pair"):
+            clean = seed("json_profiles", name)
+            self.assertTrue(any(op["input_shapes"] for op in self.shown(clean)["ops"]))
+            self.assertEqual(self.shown(with_points(clean)), self.shown(clean))
+
     def test_a_table_that_cannot_be_read_says_why(self):
         for content, cause in [
             (KERNELS.replace("500.25", "#DIV/0!"), '"#DIV/0!" on line 3'),
