@@ -18,6 +18,8 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 function(perfdiff_python_test name suite)
   cmake_parse_arguments(PARSE_ARGV 2 test "" "" "ENVIRONMENT;PROPERTIES")
   list(APPEND test_ENVIRONMENT "PATH=path_list_prepend:$<TARGET_FILE_DIR:perfdiff>")
+  # With no bytecode kept, each launch of PyTorch would spend seconds compiling it.
+  list(APPEND test_ENVIRONMENT "PYTHONDONTWRITEBYTECODE=unset:")
   if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
     list(APPEND test_ENVIRONMENT "PERFDIFF_SANITIZED=set:1")
   endif()
