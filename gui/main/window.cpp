@@ -10,6 +10,10 @@
 
 #include "compiler_core/model/error.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 namespace perfdiff::gui {
 namespace {
 
@@ -31,7 +35,13 @@ struct Glfw {
   }
   Glfw(const Glfw&) = delete;
   Glfw& operator=(const Glfw&) = delete;
-  ~Glfw() { glfwTerminate(); }
+  ~Glfw() {
+#ifdef __SANITIZE_ADDRESS__
+    // Now, and not at exit: once the GL driver is unloaded, what its globals held looks leaked.
+    __lsan_do_leak_check();
+#endif
+    glfwTerminate();
+  }
 };
 
 // What GLFW's callbacks reach.

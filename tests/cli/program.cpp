@@ -35,6 +35,8 @@ pid_t ProgramTest::start(const Words& words, const Words& variables, int termina
   Words environment = variables;
   environment.emplace_back("PATH=/usr/bin:/bin");
   environment.push_back("PERFDIFF_CACHE=" + (folder.path() / "cache").string());
+  // GCC 12's leak check can crash on the thread-local data of a library that was loaded late.
+  environment.emplace_back("ASAN_OPTIONS=intercept_tls_get_addr=0");
 
   const pid_t process = fork();
   if (process < 0) throw std::runtime_error("cannot fork");

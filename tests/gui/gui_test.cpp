@@ -86,7 +86,8 @@ TEST_F(Gui, TheWindowFollowsThePointerAndTheKeys) {
       title_after("mousemove 500 140 click 1", std::string(format_like_name) + " selected"));
 
   desktop.xdotool("key q");
-  EXPECT_EQ(finish(window).status, 0);
+  const Outcome outcome = finish(window);
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
 }
 
 TEST_F(Gui, DrawsEveryViewWithNoDisplay) {
