@@ -113,6 +113,15 @@ TEST(TensorRt, TakesShapesTypesAndTacticsFromTheLayerInfo) {
   EXPECT_THAT(profile.losses, IsEmpty());
 }
 
+TEST(TensorRt, ReadsDimensionsThatAScriptSavedAgainAsFloats) {
+  std::string layers = engine_layers;
+  const std::string whole = "[2,16,4,4]";
+  layers.replace(layers.find(whole), whole.size(), "[2.0,16.0,4.0,4.0]");
+  Profile profile = read_text(tensorrt_profile, engine_profile);
+  ASSERT_TRUE(add_text(tensorrt_layer_info, profile, layers));
+  EXPECT_THAT(profile.ops[1].outputs.at(0).shape, ElementsAre(2, 16, 4, 4));
+}
+
 TEST(TensorRt, RefusesAnotherEnginesLayers) {
   Profile profile = read_text(tensorrt_profile, engine_profile);
   EXPECT_FALSE(add_text(tensorrt_layer_info, profile, R"({"Layers": ["Conv_2"]})"));
